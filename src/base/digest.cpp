@@ -1,0 +1,37 @@
+#include "base/digest.h"
+
+#include <fmt/compile.h>
+#include <fmt/format.h>
+#include <openssl/sha.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <array>
+#include <random>
+
+namespace settle {
+
+Digest digest_of(std::string_view bytes, Digest seed) {
+  return static_cast<Digest>(XXH3_64bits_withSeed(bytes.data(), bytes.size(), static_cast<uint64_t>(seed)));
+}
+
+std::string secret_digest(std::string_view text) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data());
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+int64_t random_nonce() {
+  std::random_device device;
+  return std::uniform_int_distribution<int64_t>(0, (int64_t{1} << 60) - 1)(device);
+}
+
+std::string unique_name(int64_t nonce, int64_t number) {
+  const auto high = static_cast<uint64_t>(nonce);
+  const auto low = static_cast<uint64_t>(number);
+  return fmt::format(FMT_COMPILE("{:08x}-{:04x}-4{:03x}-{:04x}-{:012x}"), high >> 28U, (high >> 12U) & 0xffffU,
+                     high & 0xfffU, 0x8000U | (low >> 48U), low & 0xffff'ffff'ffffU);
+}
+
+}  // namespace settle

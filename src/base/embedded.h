@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace settle {
+
+/// A file of the source tree that the build put into the program.
+struct EmbeddedFile {
+  std::string_view path;  ///< From the top of the tree.
+  std::string_view content;
+};
+
+/// The ledger's SQL and the starter project, sorted by path.
+std::span<const EmbeddedFile> embedded_files();
+
+}  // namespace settle

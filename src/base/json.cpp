@@ -1,0 +1,190 @@
+#include "base/json.h"
+
+#include <fmt/format.h>
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "base/decimal.h"
+#include "base/strings.h"
+
+namespace settle::json {
+namespace {
+
+constexpr std::array<bool, 256> stands_for_itself = [] {
+  std::array<bool, 256> table{};
+  for (size_t byte = ' '; byte < 0x80; ++byte) table.at(byte) = byte != '"' && byte != '\\';
+  return table;
+}();
+
+/// Writes a document again from the parser's events, the only place where it gives a number's text.
+class Rewriter {
+ public:
+  enum class Form { minified, canonical };
+
+  Rewriter(std::string_view document, Form form, std::vector<Child>* children = nullptr)
+      : form_(form), children_(children) {
+    out_.reserve(document.size());
+    nlohmann::json::sax_parse(document, this);
+  }
+  std::string take() { return std::move(out_); }
+
+  bool null() { return scalar("null"); }
+  bool boolean(bool value) { return scalar(value ? "true" : "false"); }
+  bool number_integer(int64_t value) { return scalar(fmt::format_int(value).c_str()); }
+  bool number_unsigned(uint64_t value) { return scalar(fmt::format_int(value).c_str()); }
+  bool number_float(double /*rounded*/, const std::string& text) {
+    return scalar(form_ == Form::canonical ? canonical_decimal(text) : text);
+  }
+  bool string(const std::string& text) {
+    begin_value();
+    append_quoted(text);
+    return end_value();
+  }
+  static bool binary(const nlohmann::json::binary_t& /*bytes*/) { return false; }
+  bool start_object(size_t /*size*/) { return open('{'); }
+  bool start_array(size_t /*size*/) { return open('['); }
+  bool end_array() { return close(']'); }
+  bool end_object() {
+    if (form_ == Form::canonical) sort_members();
+    return close('}');
+  }
+  bool key(const std::string& name) {
+    if (out_.back() != '{') out_ += ',';
+    members_.push_back(out_.size());
+    append_quoted(name);
+    out_ += ':';
+    if (levels_.size() == 1) child_name_ = name;
+    return true;
+  }
+  static bool parse_error(size_t /*position*/, const std::string& /*token*/, const nlohmann::json::exception& error) {
+    const std::string_view message = error.what();
+    throw Invalid(excerpt(message.substr(message.find(']') + 1), 160));
+  }
+
+ private:
+  void append_quoted(std::string_view text) {
+    out_ += '"';
+    append_escaped(out_, text);
+    out_ += '"';
+  }
+  void begin_value() {
+    if (!out_.empty() && out_.back() != '[' && out_.back() != ':') out_ += ',';
+    if (levels_.size() == 1) child_start_ = out_.size();
+  }
+  bool end_value() {
+    if (children_ != nullptr && levels_.size() == 1) children_->push_back({child_name_, out_.substr(child_start_)});
+    return true;
+  }
+  bool scalar(std::string_view text) {
+    begin_value();
+    out_ += text;
+    return end_value();
+  }
+  bool open(char bracket) {
+    if (levels_.size() == max_depth) throw Invalid(fmt::format("nested more than {} deep", max_depth));
+    begin_value();
+    out_ += bracket;
+    levels_.push_back(members_.size());
+    return true;
+  }
+  bool close(char bracket) {
+    members_.resize(levels_.back());
+    levels_.pop_back();
+    out_ += bracket;
+    return end_value();
+  }
+  void sort_members() {
+    const size_t first = levels_.back();
+    if (members_.size() - first < 2) return;
+    std::vector<std::string_view> texts;
+    for (size_t i = first; i < members_.size(); ++i) {
+      const size_t end = i + 1 < members_.size() ? members_[i + 1] - 1 : out_.size();
+      texts.push_back(std::string_view(out_).substr(members_[i], end - members_[i]));
+    }
+    std::ranges::sort(texts);
+    out_.replace(members_[first], std::string::npos, fmt::to_string(fmt::join(texts, ",")));
+  }
+
+  Form form_;
+  std::vector<Child>* children_;
+  std::string out_;
+  std::vector<size_t> members_;  ///< Where each member of the open objects starts in `out_`.
+  std::vector<size_t> levels_;   ///< For each open bracket, how many of `members_` lie outside it.
+  std::string child_name_;
+  size_t child_start_ = 0;
+};
+
+void append_control(std::string& out, unsigned char byte) {
+  constexpr std::string_view special = "\"\\\n\r\t";
+  const size_t which = special.find(static_cast<char>(byte));
+  if (which == std::string_view::npos) {
+    fmt::format_to(std::back_inserter(out), "\\u{:04x}", byte);
+  } else {
+    out += '\\';
+    out += std::string_view(R"("\nrt)")[which];
+  }
+}
+
+}  // namespace
+
+bool append_escaped(std::string& out, std::string_view text) {
+  const auto* bytes = reinterpret_cast<const unsigned char*>(text.data());
+  bool valid = true;
+  size_t start = 0;
+  for (size_t at = 0; at < text.size();) {
+    if (stands_for_itself[bytes[at]]) {
+      ++at;
+      continue;
+    }
+    utf8proc_int32_t point = 0;
+    const auto size = utf8proc_iterate(bytes + at, static_cast<utf8proc_ssize_t>(text.size() - at), &point);
+    if (size > 1) {
+      at += static_cast<size_t>(size);
+      continue;
+    }
+    out.append(text, start, at - start);
+    if (size == 1) {
+      append_control(out, bytes[at]);
+    } else {
+      out += "\uFFFD";
+      valid = false;
+    }
+    start = ++at;
+  }
+  out.append(text.data() + start, text.size() - start);
+  return valid;
+}
+
+std::string quote(std::string_view text) {
+  std::string out = "\"";
+  append_escaped(out, text);
+  return out + '"';
+}
+
+std::string unescape(std::string_view escaped) {
+  if (escaped.find('\\') == std::string_view::npos) return std::string(escaped);
+  return nlohmann::json::parse(fmt::format("\"{}\"", escaped)).get<std::string>();
+}
+
+bool is_valid(std::string_view document) {
+  try {
+    return !minify(document).empty();
+  } catch (const Invalid&) {
+    return false;
+  }
+}
+
+std::string minify(std::string_view document) { return Rewriter(document, Rewriter::Form::minified).take(); }
+
+std::string canonical(std::string_view document) { return Rewriter(document, Rewriter::Form::canonical).take(); }
+
+std::vector<Child> children(std::string_view document) {
+  std::vector<Child> found;
+  Rewriter(document, Rewriter::Form::minified, &found).take();
+  return found;
+}
+
+}  // namespace settle::json

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// JSON as text, with every digit of every number kept, and no tree.
+namespace settle::json {
+
+/// The deepest nesting accepted in a record, a reply or a fixture.
+constexpr size_t max_depth = 200;
+
+struct Invalid : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Appends `text` as it stands between quotes. False if it is not UTF-8.
+bool append_escaped(std::string& out, std::string_view text);
+/// A JSON string, quotes included. Bytes that are not UTF-8 are replaced.
+std::string quote(std::string_view text);
+/// The text that `append_escaped` was given.
+std::string unescape(std::string_view escaped);
+
+bool is_valid(std::string_view document);
+/// Without white space, so also without tabs and line ends. Throws Invalid.
+std::string minify(std::string_view document);
+/// Equal for equal values: members sorted, numbers in one spelling. Throws Invalid.
+std::string canonical(std::string_view document);
+
+struct Child {
+  std::string name;  ///< Empty in an array.
+  std::string text;  ///< Minified.
+};
+/// The members of an object or the elements of an array, in order. Throws Invalid.
+std::vector<Child> children(std::string_view document);
+
+}  // namespace settle::json

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "model/change.h"
+
+namespace settle {
+
+enum class Mode { once, upsert, mirror };
+constexpr auto spellings(Mode /*tag*/) { return std::to_array<std::string_view>({"once", "upsert", "mirror"}); }
+
+/// What to do about a request that was perhaps applied.
+enum class DoubtPolicy { resend, hold, probe };
+constexpr auto spellings(DoubtPolicy /*tag*/) { return std::to_array<std::string_view>({"resend", "hold", "probe"}); }
+
+constexpr Duration longest_backoff = 1h;
+
+struct RetryPolicy {
+  int attempts = 12;
+  Duration backoff = 1s;
+  Duration linger = 10s;
+  Duration stuck_after = 24h;
+};
+
+struct GuardLimits {
+  int64_t min_records = 10;
+  double max_share = 0.2;
+  std::optional<int64_t> max_changes;
+};
+
+/// At most `requests` in any `period`.
+struct Rate {
+  int64_t requests = 0;
+  Duration period{};
+};
+
+/// The settings of a reconciler that decide what becomes of a change.
+struct Policy {
+  struct PerOp {
+    DoubtPolicy in_doubt = DoubtPolicy::resend;
+    Duration ack_within = 1h;
+  };
+
+  Mode mode = Mode::upsert;
+  bool keep_unsent = false;
+  std::optional<Duration> refresh_every;
+  RetryPolicy retry;
+  GuardLimits guard;
+  std::array<PerOp, sendable_ops.size()> ops;
+  bool can_probe = false;
+  std::optional<Duration> idempotency_window;
+
+  [[nodiscard]] const PerOp& of(Op op) const { return ops.at(static_cast<size_t>(op)); }
+};
+
+}  // namespace settle

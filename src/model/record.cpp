@@ -1,0 +1,137 @@
+#include "model/record.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/json.h"
+#include "base/strings.h"
+#include "model/cell.h"
+
+namespace settle {
+namespace {
+
+std::string_view take_cell(std::string_view& cells) {
+  const std::string_view cell = cells.substr(0, cells.find('\t'));
+  cells.remove_prefix(std::min(cell.size() + 1, cells.size()));
+  return cell;
+}
+
+std::string escaped(std::string_view text) {
+  std::string out;
+  json::append_escaped(out, text);
+  return out;
+}
+
+}  // namespace
+
+Shape::Shape(std::vector<std::string> names) : names_(std::move(names)) {
+  for (const std::string& name : names_) {
+    json_prefixes_.push_back((json_prefixes_.empty() ? "{" : ",") + json::quote(name) + ':');
+  }
+}
+
+std::optional<size_t> Shape::find(std::string_view name) const {
+  const auto found = std::ranges::find_if(names_, [&](const std::string& own) { return same_name(own, name); });
+  return found == names_.end() ? std::nullopt : std::optional(static_cast<size_t>(found - names_.begin()));
+}
+
+std::string_view Record::cell(std::string_view name) const {
+  std::string_view rest = cells_;
+  for (const std::string& own : shape_->names_) {
+    const std::string_view cell = take_cell(rest);
+    if (same_name(own, name)) return cell;
+  }
+  return cell::null;
+}
+
+void Record::append_json(std::string& out) const {
+  std::string_view rest = cells_;
+  for (const std::string& prefix : shape_->json_prefixes_) out.append(prefix).append(cell::json(take_cell(rest)));
+  out += '}';
+}
+
+std::string Record::json() const {
+  std::string out;
+  append_json(out);
+  return out;
+}
+
+std::vector<std::string> Record::changed_from(const Record& earlier) const {
+  std::vector<std::string> changed;
+  std::string mine;
+  std::string theirs;
+  for (const std::string& name : shape_->names_) {
+    if (!earlier.shape_->find(name) ||
+        cell::canonical(cell(name), mine) != cell::canonical(earlier.cell(name), theirs)) {
+      changed.push_back(name);
+    }
+  }
+  for (const std::string& name : earlier.shape_->names_) {
+    if (!shape_->find(name)) changed.push_back(name);
+  }
+  return changed;
+}
+
+size_t FieldReader::add(std::string_view name) {
+  const auto known = std::ranges::find_if(names_, [&](const std::string& own) { return same_name(own, name); });
+  if (known != names_.end()) return static_cast<size_t>(known - names_.begin());
+  names_.emplace_back(name);
+  shape_ = nullptr;
+  return names_.size() - 1;
+}
+
+void FieldReader::load(const Record& record) {
+  if (names_.empty()) return;
+  if (shape_ != &record.shape()) {
+    shape_ = &record.shape();
+    columns_.clear();
+    for (const std::string& name : names_) columns_.push_back(shape_->find(name).value_or(std::string::npos));
+  }
+  split(record.cells(), '\t', cells_);
+}
+
+std::string_view FieldReader::cell(size_t slot) const {
+  return columns_[slot] < cells_.size() ? cells_[columns_[slot]] : cell::null;
+}
+
+KeyFormat::KeyFormat(std::span<const std::string> columns) : columns_(columns.begin(), columns.end()) {
+  for (const std::string& column : columns) parts_.emplace_back(escaped(lower(column)) + '=', parts_.size());
+  std::ranges::sort(parts_);
+  for (size_t i = 1; i < parts_.size(); ++i) parts_[i].first.insert(0, "\t");
+}
+
+std::string KeyFormat::of(const Record& record) const {
+  std::string key;
+  std::string scratch;
+  spell(key, [&](size_t column) { return cell::canonical(record.cell(columns_[column]), scratch); });
+  return key;
+}
+
+std::string KeyFormat::of(std::span<const std::string> typed) const {
+  std::string key;
+  spell(key, [&](size_t column) { return escaped(typed[column]); });
+  return key;
+}
+
+std::optional<std::vector<std::string>> KeyFormat::values(std::string_view key) const {
+  std::vector<std::string> found(parts_.size());
+  for (const auto& [label, column] : parts_) {
+    if (!key.starts_with(label)) return std::nullopt;
+    key.remove_prefix(label.size());
+    const std::string_view value = key.substr(0, key.find('\t'));
+    found[column] = json::unescape(value);
+    key.remove_prefix(value.size());
+  }
+  return key.empty() ? std::optional(std::move(found)) : std::nullopt;
+}
+
+std::string keyless(int64_t digest) { return fmt::format("\t{:016x}", static_cast<uint64_t>(digest)); }
+
+bool is_keyless(std::string_view key) { return key.starts_with('\t'); }
+
+std::string show_key(std::string_view key) {
+  return is_keyless(key) ? "(no key)" : excerpt(fmt::to_string(fmt::join(split(key, '\t'), ", ")), 200);
+}
+
+}  // namespace settle
