@@ -1,0 +1,53 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "config/definitions.h"
+
+namespace settle {
+
+/// One file in the reconcilers' folder. A broken one has an error instead, and does not stop the others.
+struct Definition {
+  std::string name;
+  std::string stem;  ///< The file's name, which `name` in the file may differ from.
+  std::optional<Reconciler> reconciler;
+  std::optional<Error> error;
+};
+
+/// A `settle.toml` and its reconcilers.
+class Project {
+ public:
+  static constexpr std::string_view file_name = "settle.toml";
+
+  explicit Project(std::filesystem::path folder);
+  Project(const Project&) = delete;
+  Project& operator=(const Project&) = delete;
+
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+  /// As written, with any placeholders.
+  [[nodiscard]] const Setting& ledger() const { return ledger_; }
+  [[nodiscard]] const std::map<std::string, Connection>& connections() const { return connections_; }
+
+  /// In an order that puts each after those it needs.
+  [[nodiscard]] const std::vector<Definition>& definitions() const { return definitions_; }
+  /// The named ones in that same order, or all if none is named. Throws at an unknown name.
+  [[nodiscard]] std::vector<const Definition*> select(std::span<const std::string> names) const;
+  /// Throws if it is unknown or broken.
+  [[nodiscard]] const Reconciler& reconciler(const std::string& name) const;
+
+ private:
+  void load_definitions(const Setting& folder);
+  void order_by_needs();
+
+  std::filesystem::path folder_;
+  Setting ledger_;
+  std::map<std::string, Connection> connections_;
+  std::vector<Definition> definitions_;
+};
+
+}  // namespace settle

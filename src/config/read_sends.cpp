@@ -1,0 +1,137 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "config/readers.h"
+
+namespace settle {
+namespace {
+
+constexpr int64_t largest_batch = 100'000;
+constexpr size_t sql_batch = 1000;
+
+const TomlTable::Names http_settings{"request", "headers",   "content_type", "batch",     "max_bytes", "atomic",
+                                     "item",    "body",      "ack",          "results",   "batch_ack", "remote_id",
+                                     "error",   "otherwise", "in_doubt",     "ack_within"};
+const TomlTable::Names sql_settings{"table", "statement", "insert", "ack", "batch", "in_doubt"};
+
+/// An override replaces the settings that it is an alternative to, too.
+void drop_alternatives(Send& send, const TomlTable& table, bool http) {
+  if (table.has("ack") || table.has("results") || table.has("batch_ack")) send.ack = send.results = send.batch_ack = {};
+  if (table.has("table") || table.has("statement")) send.table = send.statement = {};
+  if (http && send.batch > 1 && table.integer("batch", 1, largest_batch).value_or(table.has("ack") ? 1 : 0) == 1) {
+    send.batch = 1;
+    send.body.reset();
+    send.item = {};
+  }
+}
+
+void apply(Send& send, Policy::PerOp& policy, const TomlTable& table, bool http) {
+  drop_alternatives(send, table, http);
+  for (const auto& [key, member] : {std::pair{"request", &Send::request},
+                                    {"content_type", &Send::content_type},
+                                    {"item", &Send::item},
+                                    {"ack", &Send::ack},
+                                    {"results", &Send::results},
+                                    {"batch_ack", &Send::batch_ack},
+                                    {"remote_id", &Send::remote_id},
+                                    {"error", &Send::error},
+                                    {"otherwise", &Send::otherwise},
+                                    {"table", &Send::table},
+                                    {"statement", &Send::statement}}) {
+    if (const auto given = table.text(key)) send.*member = *given;
+  }
+  if (table.has("body")) send.body = table.text("body");
+  for (auto& header : table.headers("headers")) {
+    std::erase_if(send.headers, [&](const auto& earlier) { return same_name(earlier.first, header.first); });
+    send.headers.push_back(std::move(header));
+  }
+  if (const auto batch = table.integer("batch", 1, largest_batch)) send.batch = static_cast<size_t>(*batch);
+  if (table.has("max_bytes")) send.max_bytes = table.size("max_bytes");
+  send.atomic = table.boolean("atomic").value_or(send.atomic);
+  send.insert = table.boolean("insert").value_or(send.insert);
+  policy.in_doubt = table.choice<DoubtPolicy>("in_doubt").value_or(policy.in_doubt);
+  policy.ack_within = table.duration("ack_within").value_or(policy.ack_within);
+}
+
+void check_http(const Send& send) {
+  const auto rules =
+      std::ranges::count(std::array{send.ack.empty(), send.results.empty(), send.batch_ack.empty()}, false);
+  if (rules == 0) {
+    throw Error(send.place, "nothing says what an acknowledgement is, and a status of 200 alone is not taken for one",
+                send.batch > 1 ? "add `results`, a query with a row for each record, or `batch_ack`"
+                               : R"(add, for example, ack = "@status = 200 AND @json ->> 'ok'")");
+  }
+  if (rules > 1)
+    throw Error(send.place, "only one of `ack`, `results` and `batch_ack` can say what an acknowledgement is");
+  if (send.batch > 1 && !send.ack.empty()) {
+    throw Error(send.ack.place, "`ack` cannot judge a batch, because one flat success can hide skipped records",
+                "use `results`, a query with a row for each record, or `batch_ack` if the remote says no more");
+  }
+}
+
+void check_sql(const Send& send) {
+  if (send.table.empty() == send.statement.empty()) {
+    throw Error(send.place, "a SQL remote takes exactly one of `table` and `statement`");
+  }
+}
+
+void check_delete(const Reconciler& reconciler, const TomlTable& top, bool http) {
+  const TomlTable remove = top.table("delete");
+  const Send& send = reconciler.send(Op::remove);
+  if (reconciler.policy.mode != Mode::mirror) return;
+  // Left as [send] has it, a delete would be the very request that creates the record.
+  const bool distinct = http ? !remove.keys().empty() : remove.has("statement") || !send.table.empty();
+  if (!distinct) {
+    top.fail("mode", "is \"mirror\", which needs [delete] to say how a record is deleted",
+             http ? R"(add [delete] with, for example, request = "DELETE /orders/{{id}}")"
+                  : R"(add [delete] with, for example, statement = "DELETE FROM orders WHERE id = :id")");
+  }
+}
+
+void read_probe(Reconciler& reconciler, const TomlTable& top, bool http) {
+  if (top.has("probe")) {
+    const TomlTable probe = top.table("probe");
+    if (!http) top.fail("probe", "is only for HTTP remotes");
+    probe.allow({"request", "ack", "absent", "remote_id"});
+    reconciler.probe = Probe{probe.required("request", "GET /orders/{{id}}"), probe.required("ack", "@status = 200"),
+                             probe.text("absent").value_or(Setting{}), probe.text("remote_id").value_or(Setting{})};
+  }
+  reconciler.policy.can_probe = reconciler.probe.has_value();
+  for (const Op op : reconciler.ops()) {
+    if (reconciler.policy.of(op).in_doubt == DoubtPolicy::probe && !reconciler.probe) {
+      throw Error(reconciler.send(op).place, R"(in_doubt = "probe" needs [probe])",
+                  "add it, with `request`, `ack` and `absent`");
+    }
+  }
+}
+
+}  // namespace
+
+void read_sends(Reconciler& reconciler, const TomlTable& top) {
+  const TomlTable common = top.table("send");
+  const bool http = reconciler.remote == nullptr || std::holds_alternative<HttpSettings>(reconciler.remote->settings);
+  const TomlTable::Names& settings = http ? http_settings : sql_settings;
+  TomlTable::Names with_to = settings;
+  with_to.emplace_back("to");
+  if (reconciler.remote == nullptr) with_to.insert(with_to.end(), sql_settings.begin(), sql_settings.end());
+  common.allow(with_to);
+  if (reconciler.remote == nullptr) common.fail("to", "is missing in [send]", "name the connection to send to");
+
+  for (const Op op : sendable_ops) {
+    const auto index = static_cast<size_t>(op);
+    const TomlTable own = top.table(name_of(op));
+    own.allow(settings);
+    Send& send = reconciler.sends.at(index);
+    apply(send, reconciler.policy.ops.at(index), common, http);
+    apply(send, reconciler.policy.ops.at(index), own, http);
+    send.overridden = !own.keys().empty();
+    send.place = send.overridden ? own.place() : common.place();
+    if (!http && !common.has("batch") && !own.has("batch")) send.batch = sql_batch;
+  }
+  for (const Op op : reconciler.ops()) http ? check_http(reconciler.send(op)) : check_sql(reconciler.send(op));
+  check_delete(reconciler, top, http);
+  read_probe(reconciler, top, http);
+}
+
+}  // namespace settle

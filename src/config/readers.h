@@ -1,0 +1,17 @@
+#pragma once
+
+#include "config/project.h"
+#include "config/toml_table.h"
+
+// Each reads one part of a project. Private to this folder.
+namespace settle {
+
+Connection read_connection(const std::string& name, const TomlTable& table, const std::filesystem::path& folder);
+
+/// `reconciler` arrives with its name and file.
+void read_reconciler(Reconciler& reconciler, const TomlTable& table, const Project& project);
+
+/// `[send]`, its overrides and `[probe]`, for a reconciler whose mode and remote are known.
+void read_sends(Reconciler& reconciler, const TomlTable& top);
+
+}  // namespace settle

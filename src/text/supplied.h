@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/request.h"
+
+namespace settle {
+
+/// The `@names` that settle supplies about a change, in templates and in SQL alike.
+class Supplied {
+ public:
+  /// `needs` names the reconciler's `[needs.NAME]`, in order.
+  explicit Supplied(std::span<const std::string> needs);
+  /// No names at all, for text about a row that is not yet a change.
+  Supplied() = default;
+
+  enum Slot : size_t { record, op, id, version, now, remote_id, first_need };
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+
+  /// May point into `scratch`.
+  static std::string_view cell(size_t slot, const Change& change, std::string& scratch);
+
+ private:
+  std::vector<std::string> names_;
+};
+
+}  // namespace settle
