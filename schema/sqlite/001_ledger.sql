@@ -1,0 +1,231 @@
+-- The ledger, format version 1. Times are milliseconds since 1970, UTC.
+--
+-- The layout serves a million changes as well as one. The key index (record) is written only when a
+-- scan finds a change, in key order. From then on a change is addressed by a dense integer id, its
+-- payload is written once, and an acknowledgement only deletes a narrow row (open_change).
+--
+-- The ids of changes and requests are (reconciler << 40) + a count from 1.
+-- The busiest tables test with OR, because SQLite builds an index for each IN list.
+
+CREATE TABLE reconciler (
+  id             INTEGER PRIMARY KEY CHECK (id BETWEEN 1 AND 4194303),
+  name           TEXT NOT NULL UNIQUE,
+  -- Digests of the definition as last used: which rows it desires, how they are keyed, and all of it.
+  desired_digest INTEGER,
+  key_digest     INTEGER,
+  rules_digest   INTEGER,
+  watermark      TEXT NOT NULL DEFAULT '',
+  swept_at       INTEGER,  -- The last full scan.
+  desired        INTEGER NOT NULL DEFAULT 0 CHECK (desired >= 0),  -- Records, at that scan.
+  oldest_sent_at INTEGER,  -- No settled record was found before this; for refresh_every.
+  address        TEXT NOT NULL DEFAULT '',  -- A digest of where records were acknowledged.
+  last_address   TEXT NOT NULL DEFAULT '',  -- Of where requests last went: those after this one.
+  last_address_after INTEGER NOT NULL DEFAULT 0,
+  hold           TEXT NOT NULL DEFAULT 'none' CHECK (hold IN ('none', 'address', 'renamed')),
+  paused_by      TEXT NOT NULL DEFAULT '',
+  open           INTEGER NOT NULL DEFAULT 0 CHECK (open >= 0)  -- Its rows in open_change.
+) STRICT;
+
+CREATE TABLE run (
+  id         INTEGER PRIMARY KEY,
+  started_at INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE run_summary (
+  reconciler     INTEGER NOT NULL REFERENCES reconciler,
+  run            INTEGER NOT NULL REFERENCES run,
+  finished_at    INTEGER NOT NULL,
+  rows_requested INTEGER NOT NULL CHECK (rows_requested >= 0),
+  acknowledged   INTEGER NOT NULL CHECK (acknowledged >= 0),
+  rows_affected  INTEGER NOT NULL CHECK (rows_affected BETWEEN 0 AND acknowledged),
+  problem        TEXT NOT NULL,
+  PRIMARY KEY (reconciler, run)
+) STRICT, WITHOUT ROWID;
+
+-- A key, with its latest version. That version is open while open_change has it; otherwise `ending`
+-- says how it ended. NULL stands for the commonest value, so that a first version takes little room.
+CREATE TABLE record (
+  reconciler  INTEGER NOT NULL,
+  key         TEXT NOT NULL,
+  seen        INTEGER,  -- The digest that the last scan found. NULL: not desired.
+  change      INTEGER NOT NULL CHECK (change >> 40 = reconciler),
+  version     INTEGER NOT NULL DEFAULT 1,
+  op          TEXT,     -- NULL: create.
+  digest      INTEGER,  -- Of that version. NULL: as seen.
+  content     INTEGER,  -- The change whose payload it carries. NULL: its own.
+  origin      INTEGER,  -- The key's first change. NULL: this one.
+  ending      TEXT,     -- NULL: acknowledged by the remote, unless open.
+  base        INTEGER,  -- The content acknowledged before this version, if the remote still holds it.
+  base_digest INTEGER,
+  doubt       INTEGER,  -- Content after base that was perhaps applied.
+  PRIMARY KEY (reconciler, key),
+  CHECK (op IS NULL OR op = 'update' OR op = 'none' OR (op = 'delete' AND content IS NOT NULL)),
+  CHECK (ending IS NULL OR ending IN ('baseline', 'manual', 'adopted', 'withdrawn', 'skipped')),
+  CHECK ((base IS NULL) = (base_digest IS NULL))
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE past_version (
+  reconciler INTEGER NOT NULL,
+  key        TEXT NOT NULL,
+  change     INTEGER NOT NULL CHECK (change >> 40 = reconciler),
+  version    INTEGER NOT NULL CHECK (version >= 0),
+  op         TEXT NOT NULL CHECK (op = 'create' OR op = 'update' OR op = 'delete' OR op = 'none'),
+  content    INTEGER NOT NULL,
+  ending     TEXT NOT NULL
+    CHECK (ending = 'remote' OR ending IN ('baseline', 'manual', 'adopted', 'superseded', 'withdrawn', 'skipped')),
+  PRIMARY KEY (reconciler, key, change)
+) STRICT, WITHOUT ROWID;
+
+-- The changes that one scan or command made.
+CREATE TABLE change_set (
+  first_change INTEGER PRIMARY KEY,
+  last_change  INTEGER NOT NULL CHECK (last_change >= first_change),
+  run          INTEGER NOT NULL,  -- 0 for a command.
+  found_at     INTEGER NOT NULL,
+  nonce        INTEGER NOT NULL,  -- With a change's id, makes its @id.
+  columns      TEXT NOT NULL CHECK (json_valid(columns))
+) STRICT;
+
+-- The content of consecutive changes, a line each: the key, U+001F, and a JSON value for each of the
+-- change set's columns, separated by tabs.
+CREATE TABLE payload (
+  first_change INTEGER PRIMARY KEY,
+  lines        TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE open_change (
+  id      INTEGER PRIMARY KEY,
+  version INTEGER NOT NULL,
+  op      TEXT CHECK (op IS NULL OR op = 'update' OR op = 'delete' OR op = 'none'),
+  content INTEGER,
+  origin  INTEGER
+) STRICT;
+
+-- What more there is to say of an open change. One with no row here is waiting and was never tried.
+-- Rows are replaced whole, never updated.
+CREATE TABLE progress (
+  id               INTEGER PRIMARY KEY REFERENCES open_change DEFERRABLE INITIALLY DEFERRED,
+  reconciler       INTEGER NOT NULL CHECK (id >> 40 = reconciler),
+  early            INTEGER NOT NULL,  -- Deletes, and changes with a prior version, go before the rest.
+  state            TEXT NOT NULL
+    CHECK (state = 'waiting' OR state = 'in_doubt' OR state = 'failed' OR state = 'invalid' OR state = 'awaiting'),
+  guard            TEXT NOT NULL  -- Anything but 'none' shows as the state 'held'.
+    CHECK (guard = 'none' OR guard IN ('removals', 'empty', 'letter_case', 'redefined', 'rekeyed', 'history', 'max_changes')),
+  cause            TEXT NOT NULL,
+  since            INTEGER NOT NULL,
+  due              INTEGER,  -- NULL: only a person or an edit moves it.
+  attempts         INTEGER NOT NULL CHECK (attempts >= 0),
+  turn             INTEGER NOT NULL,  -- The last request that carried it, or 0.
+  rests_in         INTEGER NOT NULL,  -- A run that must not try it again, or 0.
+  unanswered_since INTEGER,  -- Set while that request's idempotency key may have been applied.
+  doubt            INTEGER,
+  earlier_doubt    INTEGER NOT NULL,
+  leaving          INTEGER NOT NULL,
+  approved         INTEGER NOT NULL,
+  -- An earlier version that was perhaps applied, and is resolved first.
+  prior_change     INTEGER CHECK (prior_change < id),
+  prior_version    INTEGER,
+  prior_op         TEXT,
+  prior_content    INTEGER,
+  prior_digest     INTEGER,
+  CHECK (state = 'waiting' OR state = 'failed' OR state = 'invalid' OR (unanswered_since IS NOT NULL AND doubt IS NOT NULL)),
+  CHECK (due IS NOT NULL OR (state <> 'waiting' AND state <> 'awaiting')),
+  CHECK (due IS NULL OR state <> 'invalid'),
+  CHECK ((prior_change IS NULL) = (prior_version + prior_content IS NULL OR prior_op IS NULL OR prior_digest IS NULL))
+) STRICT;
+
+CREATE INDEX progress_queue ON progress (reconciler, early, turn) WHERE due IS NOT NULL AND guard = 'none';
+CREATE INDEX progress_age ON progress (reconciler, since);
+CREATE UNIQUE INDEX progress_prior ON progress (prior_change) WHERE prior_change IS NOT NULL;
+
+-- progress, counted, so that a status costs the same however much is open.
+CREATE TABLE tally (
+  reconciler INTEGER NOT NULL,
+  state      TEXT NOT NULL,
+  guard      TEXT NOT NULL,
+  stopped    INTEGER NOT NULL,
+  cause      TEXT NOT NULL,
+  changes    INTEGER NOT NULL CHECK (changes >= 0),
+  PRIMARY KEY (reconciler, state, guard, stopped, cause)
+) STRICT, WITHOUT ROWID;
+
+CREATE TRIGGER tally_in AFTER INSERT ON progress BEGIN
+  INSERT INTO tally VALUES (new.reconciler, new.state, new.guard, new.due IS NULL, new.cause, 1)
+  ON CONFLICT DO UPDATE SET changes = changes + 1;
+END;
+
+CREATE TRIGGER tally_out AFTER DELETE ON progress BEGIN
+  UPDATE tally SET changes = changes - 1
+  WHERE (reconciler, state, guard, stopped, cause) = (old.reconciler, old.state, old.guard, old.due IS NULL, old.cause);
+  DELETE FROM tally
+  WHERE (reconciler, state, guard, stopped, cause, changes) = (old.reconciler, old.state, old.guard, old.due IS NULL, old.cause, 0);
+END;
+
+CREATE TRIGGER progress_whole BEFORE UPDATE ON progress BEGIN
+  SELECT RAISE(ABORT, 'progress rows are replaced whole');
+END;
+
+-- What the remote calls a record, as JSON.
+CREATE TABLE remote_id (
+  origin INTEGER PRIMARY KEY,
+  value  TEXT NOT NULL
+) STRICT;
+
+-- A request that may be under way. It is on disk before the request leaves, and moves to `request`
+-- with its reply. One that outlives its run was perhaps applied.
+CREATE TABLE intent (
+  id              INTEGER PRIMARY KEY,
+  run             INTEGER NOT NULL,
+  idempotency_key TEXT NOT NULL,
+  op              TEXT NOT NULL,
+  probe           INTEGER NOT NULL,
+  target          TEXT NOT NULL,
+  digest          INTEGER NOT NULL,  -- Of its bytes, which the payloads and the definition give again.
+  members         TEXT NOT NULL CHECK (members <> ''),  -- Changes in order, by their count: '1-500,502'.
+  sent_at         INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE request (
+  id              INTEGER PRIMARY KEY,
+  run             INTEGER NOT NULL,
+  idempotency_key TEXT NOT NULL,
+  op              TEXT NOT NULL CHECK (op = 'create' OR op = 'update' OR op = 'delete'),
+  probe           INTEGER NOT NULL,
+  target          TEXT NOT NULL,
+  digest          INTEGER NOT NULL,
+  members         TEXT NOT NULL CHECK (members <> ''),
+  sent_at         INTEGER NOT NULL,
+  answered_at     INTEGER NOT NULL,
+  status          INTEGER,  -- NULL: no answer came, and `reply` says why.
+  headers         TEXT NOT NULL,
+  reply           BLOB NOT NULL
+) STRICT;
+
+-- What a request showed about some consecutive changes, or what a person did to them. A range never
+-- crosses a multiple of 128, so one short read finds a change's steps.
+CREATE TABLE step (
+  first_change INTEGER NOT NULL,
+  request      INTEGER NOT NULL,  -- 0 for a person.
+  at           INTEGER NOT NULL,
+  what         TEXT NOT NULL,
+  last_change  INTEGER NOT NULL CHECK (last_change >= first_change AND last_change >> 7 = first_change >> 7),
+  detail       TEXT NOT NULL,
+  PRIMARY KEY (first_change, request, at, what)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE connection (
+  name            TEXT PRIMARY KEY,
+  paused_at       INTEGER,
+  paused_until    INTEGER CHECK ((paused_at IS NULL) = (paused_until IS NULL)),  -- By the remote's Retry-After.
+  acknowledged_at INTEGER
+) STRICT, WITHOUT ROWID;
+
+-- The recent requests on a connection that has a rate.
+CREATE TABLE pace (
+  connection TEXT NOT NULL,
+  request    INTEGER NOT NULL,
+  at         INTEGER NOT NULL,
+  PRIMARY KEY (connection, request)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX pace_age ON pace (connection, at);

@@ -1,0 +1,181 @@
+-- The SQLite ledger's statements. Each runs from its name to the next, and takes its parameters in
+-- the order of their first use. settle_rows(:rows) is a table of rows that the program passes in.
+-- OR FAIL spares SQLite a statement journal: after any failure the whole transaction is rolled back.
+
+-- name: reconcilers
+SELECT id, name, desired_digest, key_digest, rules_digest, watermark, swept_at, desired, oldest_sent_at, address,
+       last_address, last_address_after, hold, paused_by
+FROM reconciler WHERE name BETWEEN :first AND :last ORDER BY name;
+
+-- name: enrol
+INSERT INTO reconciler (name) VALUES (:name) ON CONFLICT DO NOTHING;
+
+-- name: save_reconciler
+UPDATE reconciler
+SET desired_digest = :desired_digest, key_digest = :key_digest, rules_digest = :rules_digest, watermark = :watermark,
+    swept_at = :swept_at, desired = :desired, oldest_sent_at = :oldest_sent_at, address = :address,
+    last_address = :last_address, last_address_after = :last_address_after, hold = :hold
+WHERE id = :id;
+
+-- name: set_paused
+UPDATE reconciler SET paused_by = :by WHERE id = :id;
+
+-- name: begin_run
+INSERT INTO run (started_at) VALUES (:now) RETURNING id;
+
+-- name: add_summary
+INSERT INTO run_summary VALUES (:reconciler, :run, :finished_at, :rows_requested, :acknowledged, :rows_affected, :problem);
+
+-- name: last_summary
+SELECT run, finished_at, rows_requested, acknowledged, rows_affected, problem
+FROM run_summary WHERE reconciler = :reconciler ORDER BY run DESC LIMIT 1;
+
+-- name: fingerprints
+SELECT key, seen FROM record WHERE reconciler = :reconciler AND key > :after ORDER BY key;
+
+-- name: records_by_key
+SELECT k.rowid, r.seen, r.change, r.version, r.op, r.digest, r.content, r.origin, r.ending, r.base, r.base_digest, r.doubt,
+       CASE WHEN p.id IS NOT NULL THEN 2 WHEN o.id IS NOT NULL THEN 1 ELSE 0 END
+FROM settle_rows(:rows) k
+CROSS JOIN record r ON r.reconciler = :reconciler AND r.key = k.c0
+LEFT JOIN open_change o ON o.id = r.change
+LEFT JOIN progress p ON p.id = o.id;
+
+-- name: put_first_versions
+INSERT OR REPLACE INTO record (reconciler, key, seen, change) SELECT :reconciler, c0, c1, c2 FROM settle_rows(:rows);
+
+-- name: put_records
+INSERT OR REPLACE INTO record SELECT :reconciler, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11 FROM settle_rows(:rows);
+
+-- name: archive
+INSERT OR REPLACE INTO past_version SELECT :reconciler, c0, c1, c2, c3, c4, c5 FROM settle_rows(:rows);
+
+-- name: history
+SELECT change, version, op, content, ending FROM past_version WHERE reconciler = :reconciler AND key = :key ORDER BY change;
+
+-- name: add_change_set
+INSERT INTO change_set VALUES (:first, :last, :run, :found_at, :nonce, :columns);
+
+-- name: change_set
+SELECT first_change, last_change, run, found_at, nonce, columns
+FROM change_set WHERE first_change BETWEEN :floor AND :change ORDER BY first_change DESC LIMIT 1;
+
+-- name: add_payloads
+INSERT INTO payload VALUES (:first, :lines);
+
+-- name: payloads
+SELECT first_change, lines FROM payload WHERE first_change <= :change ORDER BY first_change DESC LIMIT 1;
+
+-- name: open
+INSERT OR FAIL INTO open_change SELECT c0, c1, c2, c3, c4 FROM settle_rows(:rows);
+
+-- name: close
+DELETE FROM open_change WHERE id BETWEEN :first AND :last;
+
+-- name: count_open
+UPDATE reconciler SET open = open + :more WHERE id = :id;
+
+-- name: drop_progress
+DELETE FROM progress WHERE id BETWEEN :first AND :last;
+
+-- name: put_progress
+INSERT OR FAIL INTO progress
+SELECT c0, :reconciler, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12, c13, c14, c15, c16, c17, c18, c19 FROM settle_rows(:rows);
+
+-- name: progress
+SELECT state, guard, cause, since, due, attempts, turn, rests_in, unanswered_since, doubt, earlier_doubt, leaving, approved,
+       prior_change, prior_version, prior_op, prior_content, prior_digest
+FROM progress WHERE id = :id;
+
+-- The four queries for open changes give the same columns; the last says whether there is progress.
+
+-- name: open_changes
+SELECT o.id, o.version, o.op, o.content, o.origin, p.id IS NOT NULL
+FROM open_change o LEFT JOIN progress p ON p.id = o.id WHERE o.id BETWEEN :first AND :last ORDER BY o.id LIMIT :most;
+
+-- name: untouched
+SELECT id, version, op, content, origin, 0 FROM open_change o
+WHERE id BETWEEN :first AND :last AND NOT EXISTS (SELECT 1 FROM progress WHERE id = o.id) ORDER BY id LIMIT :most;
+
+-- name: queued
+SELECT o.id, o.version, o.op, o.content, o.origin, 1
+FROM progress p INDEXED BY progress_queue CROSS JOIN open_change o ON o.id = p.id
+WHERE p.reconciler = :reconciler AND p.early = :early AND p.due IS NOT NULL AND p.guard = 'none'
+  AND p.turn BETWEEN :first_turn AND :last_turn
+ORDER BY p.turn, p.id LIMIT :most;
+
+-- name: queued_in_turn
+SELECT o.id, o.version, o.op, o.content, o.origin, 1
+FROM progress p INDEXED BY progress_queue CROSS JOIN open_change o ON o.id = p.id
+WHERE p.reconciler = :reconciler AND p.early = :early AND p.due IS NOT NULL AND p.guard = 'none'
+  AND p.turn = :turn AND p.id > :after
+ORDER BY p.id LIMIT :most;
+
+-- name: successor
+SELECT id FROM progress WHERE prior_change = :prior;
+
+-- name: open_span
+SELECT (SELECT min(id) FROM open_change WHERE id BETWEEN :first AND :last),
+       (SELECT max(id) FROM open_change WHERE id BETWEEN :first AND :last),
+       (SELECT open FROM reconciler WHERE id = :reconciler);
+
+-- name: oldest_progress
+SELECT id, since FROM progress WHERE reconciler = :reconciler ORDER BY since LIMIT 1;
+
+-- name: tally
+SELECT state, guard, stopped, cause, changes FROM tally WHERE reconciler = :reconciler;
+
+-- name: remote_id
+SELECT value FROM remote_id WHERE origin = :origin;
+
+-- name: put_remote_id
+INSERT OR REPLACE INTO remote_id VALUES (:origin, :value);
+
+-- name: drop_remote_id
+DELETE FROM remote_id WHERE origin = :origin;
+
+-- name: last_request
+SELECT max(coalesce((SELECT max(id) FROM request WHERE id BETWEEN :first AND :last), :first),
+           coalesce((SELECT max(id) FROM intent WHERE id BETWEEN :first AND :last), :first));
+
+-- name: add_intents
+INSERT OR FAIL INTO intent SELECT c0, c1, c2, c3, c4, c5, c6, c7, c8 FROM settle_rows(:rows);
+
+-- name: drop_intents
+DELETE FROM intent WHERE id BETWEEN :first AND :last;
+
+-- name: intents
+SELECT id, run, idempotency_key, op, probe, target, digest, members, sent_at, sent_at, NULL, '', ''
+FROM intent WHERE id BETWEEN :first AND :last ORDER BY id;
+
+-- name: add_requests
+INSERT OR FAIL INTO request SELECT c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12 FROM settle_rows(:rows);
+
+-- name: request
+SELECT id, run, idempotency_key, op, probe, target, digest, members, sent_at, answered_at, status, headers, reply
+FROM request WHERE id = :id;
+
+-- name: add_steps
+INSERT OR REPLACE INTO step SELECT c0, c1, c2, c3, c4, c5 FROM settle_rows(:rows);
+
+-- name: steps
+SELECT request, at, what, detail FROM step
+WHERE first_change BETWEEN :change & ~127 AND :change AND last_change >= :change ORDER BY at, request;
+
+-- name: connection
+SELECT paused_at, paused_until, acknowledged_at FROM connection WHERE name = :name;
+
+-- name: save_connection
+INSERT OR REPLACE INTO connection VALUES (:name, :paused_at, :paused_until, :acknowledged_at);
+
+-- name: forget_pace
+DELETE FROM pace WHERE connection = :connection AND at <= :before;
+
+-- name: rewind_pace
+UPDATE pace SET at = :latest WHERE connection = :connection AND at > :latest;
+
+-- name: pace
+SELECT count(*), min(at) FROM pace WHERE connection = :connection;
+
+-- name: put_pace
+INSERT OR REPLACE INTO pace VALUES (:connection, :request, :at);

@@ -1,0 +1,61 @@
+#include "ledger/rows.h"
+
+#include <fmt/format.h>
+
+#include "base/json.h"
+#include "base/strings.h"
+#include "model/cell.h"
+
+namespace settle {
+namespace {
+
+constexpr int64_t count_mask = (int64_t{1} << IdRange::block_bits) - 1;
+
+}  // namespace
+
+void add_step(std::vector<StepTaken>& steps, ChangeId change, RequestId request, Time at, std::string_view what,
+              std::string_view detail) {
+  if (!steps.empty() && change % StepTaken::block != 0) {
+    StepTaken& last = steps.back();
+    if (last.changes.last + 1 == change && last.request == request && last.what == what && last.detail == detail) {
+      last.changes.last = change;
+      return;
+    }
+  }
+  steps.push_back({{change, change}, request, at, std::string(what), std::string(detail)});
+}
+
+std::string format_members(const std::vector<IdRange>& members) {
+  std::string text;
+  for (const auto& [first, last] : members) {
+    text.append(text.empty() ? "" : ",").append(fmt::format_int(first & count_mask).c_str());
+    if (last != first) text.append("-").append(fmt::format_int(last & count_mask).c_str());
+  }
+  return text;
+}
+
+std::vector<IdRange> parse_members(std::string_view text, RequestId request) {
+  const auto id = [&](std::string_view count) {
+    return (request & ~count_mask) + parse_number<int64_t>(count).value_or(0);
+  };
+  std::vector<IdRange> members;
+  for (const std::string_view range : split(text, ',')) {
+    const auto ends = split(range, '-');
+    members.push_back({id(ends.front()), id(ends.back())});
+  }
+  return members;
+}
+
+std::string format_columns(const Shape& shape) {
+  std::vector<std::string> names;
+  for (const std::string& name : shape.names()) names.push_back(json::quote(name));
+  return fmt::format("[{}]", fmt::join(names, ","));
+}
+
+Shape parse_columns(std::string_view text) {
+  std::vector<std::string> names;
+  for (const json::Child& name : json::children(text)) names.push_back(cell::plain(name.text));
+  return Shape(std::move(names));
+}
+
+}  // namespace settle

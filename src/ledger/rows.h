@@ -1,0 +1,154 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/request.h"
+
+// What the ledger stores, beside the model's own types.
+namespace settle {
+
+struct ReconcilerState {
+  ReconcilerId id = 0;  ///< 0: the ledger has not heard of it.
+  std::string name;
+  std::optional<Digest> desired_digest;  ///< None until a scan has completed.
+  std::optional<Digest> key_digest;
+  std::optional<Digest> rules_digest;
+  std::string watermark;
+  std::optional<Time> swept_at;
+  int64_t desired = 0;
+  std::optional<Time> oldest_sent_at;
+  std::string address;               ///< A digest. Empty until something is acknowledged.
+  std::string last_address;          ///< Where requests last went, acknowledged or not.
+  RequestId last_address_after = 0;  ///< Only later requests went there.
+  Guard hold = Guard::none;
+  std::string paused_by;
+
+  bool operator==(const ReconcilerState&) const = default;
+};
+
+/// The three numbers that every run logs.
+struct Counts {
+  int64_t rows_requested = 0;  ///< Records sent, each once.
+  int64_t acknowledged = 0;    ///< Those that the remote confirmed.
+  int64_t rows_affected = 0;   ///< Ledger rows that this marked, as the database counted them.
+
+  void operator+=(const Counts& more) {
+    rows_requested += more.rows_requested;
+    acknowledged += more.acknowledged;
+    rows_affected += more.rows_affected;
+  }
+};
+
+struct RunSummary {
+  RunId run = 0;
+  Time finished_at;
+  Counts counts;
+  std::string problem;
+};
+
+/// A stretch of a reconciler's keys in order, each with what the last scan saw.
+class Fingerprints {
+ public:
+  void clear() {
+    keys_.clear();
+    items_.clear();
+  }
+  void add(std::string_view key, std::optional<Digest> seen) {
+    items_.push_back({keys_.size(), key.size(), seen});
+    keys_.append(key);
+  }
+  [[nodiscard]] size_t size() const { return items_.size(); }
+  [[nodiscard]] std::string_view key(size_t index) const {
+    return {keys_.data() + items_[index].offset, items_[index].size};
+  }
+  [[nodiscard]] const std::optional<Digest>& seen(size_t index) const { return items_[index].seen; }
+
+ private:
+  struct Item {
+    size_t offset;
+    size_t size;
+    std::optional<Digest> seen;
+  };
+  std::string keys_;
+  std::vector<Item> items_;
+};
+
+struct PayloadPage {
+  ChangeId first = 0;
+  std::string lines;
+};
+
+/// A place in the queue of changes that have progress, which is ordered by turn and then by id.
+struct QueuePosition {
+  RequestId turn = 0;
+  ChangeId id = 0;
+};
+
+/// Open changes that are alike.
+struct OpenGroup {
+  State state = State::waiting;
+  Guard guard = Guard::none;
+  bool stopped = false;  ///< No run will act on them.
+  std::string cause;
+  int64_t changes = 0;
+};
+
+struct OpenTally {
+  int64_t total = 0;
+  int64_t untouched = 0;
+  std::vector<OpenGroup> groups;  ///< Of all but the untouched.
+  IdRange span;                   ///< The lowest and the highest open id.
+  std::optional<std::pair<ChangeId, Time>> oldest_with_progress;
+};
+
+/// A request as the ledger keeps it: its members by id, and a digest in place of its body.
+struct StoredRequest {
+  RequestId id = 0;
+  RunId run = 0;
+  std::string idempotency_key;
+  Op op = Op::create;
+  bool probe = false;
+  std::string target;
+  Digest digest = 0;
+  std::vector<IdRange> members;  ///< The versions that it carried, in order.
+  Time sent_at;
+  Time answered_at;
+  Reply reply;
+};
+
+/// What a request showed about some changes, or what a person did to them.
+struct StepTaken {
+  static constexpr int64_t block = 128;  ///< `changes` never crosses a multiple of this.
+
+  IdRange changes;
+  RequestId request = 0;
+  Time at;
+  std::string what;  ///< An outcome, or a command.
+  std::string detail;
+};
+
+/// Adds a step for one change, to the last of `steps` where that says the same of its neighbour.
+void add_step(std::vector<StepTaken>& steps, ChangeId change, RequestId request, Time at, std::string_view what,
+              std::string_view detail);
+
+struct ConnectionState {
+  std::optional<Time> paused_at;
+  std::optional<Time> paused_until;
+  std::optional<Time> acknowledged_at;
+};
+
+struct PaceWindow {
+  int64_t requests = 0;
+  Time oldest;
+};
+
+// Text forms that every kind of ledger shares.
+std::string format_members(const std::vector<IdRange>& members);
+std::vector<IdRange> parse_members(std::string_view text, RequestId request);
+std::string format_columns(const Shape& shape);
+Shape parse_columns(std::string_view text);
+
+}  // namespace settle

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "ledger/ledger.h"
+#include "sql/sqlite.h"
+
+namespace settle {
+
+/// An open ledger file: its format, its transactions, its named statements and its locks.
+class LedgerFile {
+ public:
+  static constexpr Duration patience = 30s;
+
+  /// Makes the file, unless it is a ledger already. Returns whether it did. Errors call it `shown`.
+  static bool create(const std::filesystem::path& path, const std::string& shown);
+  /// Brings an older format up to date. A missing file is an error, and so is a newer format.
+  LedgerFile(const std::filesystem::path& path, std::string shown, Duration wait = patience);
+  /// An empty one in memory, which cannot be locked.
+  LedgerFile();
+
+  /// Runs `work` with the connection to itself, and turns SQLite's failures into Errors.
+  template <class Work>
+  decltype(auto) use(const Work& work) {
+    const std::scoped_lock lock(mutex_);
+    try {
+      return work();
+    } catch (const sqlite::Failure& failure) {
+      throw explain(failure, shown_);
+    }
+  }
+
+  /// `begin` is the statement that starts it, unless one is under way.
+  void transact(const char* begin, const std::function<void()>& work);
+  /// One of schema/sqlite/statements.sql. Only within `use`.
+  sqlite::Statement& operator[](std::string_view name);
+
+  std::unique_ptr<Ledger::Lock> try_lock(ReconcilerId id) const;
+  [[nodiscard]] bool is_locked(ReconcilerId id) const;
+
+ private:
+  static Error explain(const sqlite::Failure& failure, const std::string& shown);
+  static sqlite::Database connect(const std::filesystem::path& path, const std::string& shown, Duration wait);
+
+  std::string shown_;
+  std::recursive_mutex mutex_;
+  sqlite::Database database_;
+  std::filesystem::path lock_path_;
+  std::map<std::string_view, sqlite::Statement> statements_;
+  bool transacting_ = false;
+};
+
+}  // namespace settle

@@ -1,0 +1,102 @@
+#pragma once
+
+#include "ledger/ledger.h"
+#include "ledger/sqlite/ledger_file.h"
+
+namespace settle {
+
+/// The ledger in a SQLite file. Its methods are spread over a file for each group of tables.
+class SqliteLedger final : public Ledger {
+ public:
+  SqliteLedger(const std::filesystem::path& path, std::string shown, Duration wait = LedgerFile::patience)
+      : file_(path, std::move(shown), wait) {}
+  /// An empty one in memory, to plan against.
+  SqliteLedger() = default;
+
+  void transact(const std::function<void()>& work) override { file_.transact("BEGIN IMMEDIATE", work); }
+  void snapshot(const std::function<void()>& work) override { file_.transact("BEGIN", work); }
+
+  std::vector<ReconcilerState> reconcilers() override;
+  ReconcilerState reconciler(const std::string& name) override;
+  void enrol(const std::string& name) override;
+  void save(const ReconcilerState& state) override;
+  void set_paused(ReconcilerId id, std::string_view by) override;
+  std::unique_ptr<Lock> try_lock(ReconcilerId id) override { return file_.try_lock(id); }
+  bool is_locked(ReconcilerId id) override { return file_.is_locked(id); }
+  RunId begin_run(Time now) override;
+  void add_summary(ReconcilerId id, const RunSummary& summary) override;
+  std::optional<RunSummary> last_summary(ReconcilerId id) override;
+
+  bool fingerprints(ReconcilerId id, std::string_view after, Fingerprints& page) override;
+  void load(ReconcilerId id, std::span<Entry* const> entries) override;
+  void put(ReconcilerId id, std::span<const Entry* const> entries) override;
+  void archive(ReconcilerId id, std::span<const PastVersion> versions) override;
+  std::vector<PastVersion> history(ReconcilerId id, const std::string& key) override;
+  std::string remote_id(ChangeId origin) override;
+  void put_remote_id(ChangeId origin, std::string_view cell) override;
+
+  void add_change_set(const ChangeSet& set) override;
+  std::optional<ChangeSet> change_set(ChangeId change) override;
+  void add_payloads(const PayloadPage& page) override;
+  PayloadPage payloads(ChangeId change) override;
+
+  void open(ReconcilerId id, std::span<const OpenChange> changes) override;
+  int64_t close(ReconcilerId id, std::span<const IdRange> changes) override;
+  void put_progress(ReconcilerId id, std::span<const OpenChange> changes) override;
+  std::vector<OpenChange> open_changes(IdRange ids, size_t most) override;
+  std::vector<OpenChange> untouched(IdRange ids, size_t most) override;
+  std::vector<OpenChange> queued(ReconcilerId id, bool early, QueuePosition after, RequestId last_turn,
+                                 size_t most) override;
+  ChangeId successor(ChangeId prior) override;
+  OpenTally tally(ReconcilerId id) override;
+
+  RequestId last_request(ReconcilerId id) override;
+  void add_intents(std::span<const StoredRequest> requests) override;
+  void drop_intents(std::span<const IdRange> requests) override;
+  std::vector<StoredRequest> intents(ReconcilerId id) override;
+  void add_requests(std::span<const StoredRequest> requests) override;
+  std::optional<StoredRequest> request(RequestId id) override;
+  void add_steps(std::span<const StepTaken> steps) override;
+  std::vector<StepTaken> steps(ChangeId change) override;
+
+  ConnectionState connection(const std::string& name) override;
+  void save_connection(const std::string& name, const ConnectionState& state) override;
+  PaceWindow pace(const std::string& connection, Time before, Time latest) override;
+  void put_pace(const std::string& connection, RequestId request, Time at) override;
+
+ private:
+  using Row = const sqlite::Statement&;
+  using Values = std::span<Value, sqlite::Rows::max_columns>;
+
+  /// Runs a named statement, and gives the number of rows that it changed.
+  template <class... Arguments>
+  int64_t run(std::string_view name, const Arguments&... arguments) {
+    return file_.use([&] { return file_[name].with(arguments...).run(); });
+  }
+
+  /// Runs a named query, and gives what `read` makes of each row.
+  template <class Read, class... Arguments>
+  auto all(std::string_view name, const Read& read, const Arguments&... arguments) {
+    return file_.use([&] {
+      std::vector<std::invoke_result_t<Read, Row>> rows;
+      for (sqlite::Statement& query = file_[name].with(arguments...); query.step();) rows.push_back(read(query));
+      return rows;
+    });
+  }
+
+  /// Likewise, for a query of at most one row.
+  template <class Read, class... Arguments>
+  auto one(std::string_view name, const Read& read, const Arguments&... arguments) {
+    auto rows = all(name, read, arguments...);
+    return rows.empty() ? std::nullopt : std::optional(std::move(rows.front()));
+  }
+
+  template <class... Arguments>
+  std::vector<OpenChange> read_open(std::string_view name, size_t most, const Arguments&... arguments);
+  std::optional<Progress> progress(ChangeId id);
+  void write_requests(std::string_view statement, std::span<const StoredRequest> requests);
+
+  LedgerFile file_;
+};
+
+}  // namespace settle
