@@ -1,0 +1,68 @@
+#include "remotes/http/reply_scope.h"
+
+#include "base/json.h"
+#include "model/cell.h"
+#include "remotes/http/endpoint.h"
+
+namespace settle {
+
+ReplyScope::ReplyScope() {
+  database_.define("header", 1, [this](std::span<const Value> name) {
+    const auto value = find_header(request_->reply.headers, name[0].text);
+    return value ? Value::of_text(*value) : Value{};
+  });
+}
+
+Expression::Scope ReplyScope::names(bool one_record) {
+  Expression::Scope scope{{"@status", "@body", "@json", "@count", "@op"}, one_record};
+  if (one_record) scope.supplied.emplace_back("@id");
+  return scope;
+}
+
+Expression ReplyScope::scalar(const Setting& text, const std::string& name, bool one_record) {
+  return text.empty() ? Expression{} : Expression::scalar(database_, text, "`" + name + "`", names(one_record));
+}
+
+Expression ReplyScope::query(const Setting& text, const std::string& name, bool one_record) {
+  return text.empty() ? Expression{} : Expression::statement(database_, text, "`" + name + "`", names(one_record));
+}
+
+void ReplyScope::enter(const Request& request) {
+  request_ = &request;
+  std::string_view text = request.reply.body;
+  constexpr std::string_view byte_order_mark = "\uFEFF";
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  values_ = {Value::of_integer(request.reply.status), Value::of_text(text), Value{},
+             Value::of_integer(std::ssize(request.members)), Value::of_text(name_of(request.op))};
+  json_known_ = false;
+  failure_.clear();
+}
+
+const Record& ReplyScope::supply(const Expression& rule) {
+  if (!json_known_ && rule.uses(json)) {
+    if (settle::json::is_valid(values_[body].text)) values_[json] = values_[body];
+    json_known_ = true;
+  }
+  const Change& first = request_->members.front();
+  if (rule.uses(id) && first.set != nullptr) values_[id] = Value::of_text(id_ = first.delivery_id());
+  return first.payload.record;
+}
+
+sqlite::Statement& ReplyScope::start(Expression& query) { return query.start(supply(query), values_); }
+
+Value ReplyScope::evaluate(Expression& rule) {
+  try {
+    return rule ? rule.evaluate(supply(rule), values_) : Value{};
+  } catch (const sqlite::Failure& failure) {
+    if (failure_.empty()) failure_ = failure.what();
+    return {};
+  }
+}
+
+std::string remote_id_cell(const Value& value) {
+  std::string text;
+  if (!value.is_null()) cell::append(text, value);
+  return text == "\"\"" ? "" : text;
+}
+
+}  // namespace settle

@@ -1,0 +1,191 @@
+#include "remotes/http/rules.h"
+
+#include <curl/curl.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "model/cell.h"
+#include "remotes/http/endpoint.h"
+
+namespace settle {
+namespace {
+
+bool among(int status, std::initializer_list<int> statuses) { return std::ranges::count(statuses, status) > 0; }
+bool is_pause(int status) { return among(status, {401, 407, 429, 503}); }
+bool is_success(int status) { return status >= 200 && status < 300; }
+
+/// What follows when there is no answer to read.
+std::optional<Verdict> unanswered(const Reply& reply) {
+  if (reply.kind == Reply::Kind::answered) return std::nullopt;
+  return Verdict{reply.kind == Reply::Kind::never_left ? Outcome::pause : Outcome::in_doubt, reply.body};
+}
+
+/// Secrets go before the text is cut, or half of one could stay.
+std::string quoted(std::string text, const Redact& redact) {
+  redact(text);
+  return excerpt(text, 200);
+}
+
+void check_reads_something(Expression& rule, ReplyScope& scope) {
+  if (!rule.uses(ReplyScope::body) && !rule.uses(ReplyScope::json)) return;
+  const Shape shape(rule.fields());
+  const std::string cells = fmt::to_string(fmt::join(std::vector(rule.fields().size(), 987654321), "\t"));
+  Request request{.members = {Change{.payload = {.record = Record(shape, cells)}}}};
+  for (const auto& [body, name] : {std::pair{"{}", "{}"},
+                                   {"", "an empty body"},
+                                   {"<!DOCTYPE html><html><body>Sign in</body></html>", "an HTML page"}}) {
+    request.reply = {.kind = Reply::Kind::answered, .status = 200, .body = body};
+    scope.enter(request);
+    if (!scope.evaluate(rule).is_true()) continue;
+    throw Error(rule.place(), fmt::format("this rule would take a 200 with {} for an acknowledgement", name),
+                "test for what success holds, not for what it lacks");
+  }
+}
+
+}  // namespace
+
+Rules::Rules(const Reconciler& reconciler, Op op, ReplyScope& scope, Redact redact)
+    : send_(reconciler.send(op)),
+      in_doubt_(reconciler.policy.of(op).in_doubt),
+      scope_(scope),
+      redact_(std::move(redact)),
+      ack_(send_.ack.empty() ? scope.scalar(send_.batch_ack, "batch_ack", send_.batch == 1)
+                             : scope.scalar(send_.ack, "ack", true)),
+      results_(reconciler, send_, scope),
+      remote_id_(scope.scalar(send_.remote_id, "remote_id", send_.batch == 1)),
+      error_(scope.scalar(send_.error, "error", send_.batch == 1)),
+      otherwise_(scope.scalar(send_.otherwise, "otherwise", send_.batch == 1)) {
+  if (remote_id_ && op != Op::remove && (results_ || send_.batch > 1)) {
+    throw Error(remote_id_.place(), "`remote_id` can stand only beside `ack`",
+                "for a batch, give `results` a column named remote_id");
+  }
+}
+
+void Rules::check_fields(const Shape& shape) const {
+  for (const Expression* rule : {&ack_, &results_.query(), &remote_id_, &error_, &otherwise_})
+    rule->check_fields(shape);
+}
+
+void Rules::check_strictness() { check_reads_something(ack_, scope_); }
+
+bool Rules::uses_op() const {
+  return std::ranges::any_of(std::array{&ack_, &results_.query(), &remote_id_, &error_, &otherwise_},
+                             [](const Expression* rule) { return rule->uses(ReplyScope::op); });
+}
+
+Outcome Rules::by_default(const Request& request) const {
+  const int status = request.reply.status;
+  const bool several = request.members.size() > 1;
+  const bool never_twice = in_doubt_ != DoubtPolicy::resend;
+  if (status == 503 && never_twice && !request.retry_after) return Outcome::in_doubt;
+  if (is_pause(status)) return Outcome::pause;
+  if (among(status, {403, 408, 409, 423, 425})) return Outcome::retry;
+  if (is_success(status)) return Outcome::unconfirmed;
+  if (status < 300 || status >= 500) return Outcome::in_doubt;
+  if (several && (status == 413 || (among(status, {400, 422}) && send_.atomic))) return Outcome::halve;
+  if (several && never_twice && !send_.atomic) return Outcome::in_doubt;
+  return several && among(status, {400, 422}) ? Outcome::singly : Outcome::refused;
+}
+
+Verdict Rules::unacknowledged(const Request& request, std::string_view silence) {
+  const Reply& reply = request.reply;
+  if (request.op == Op::remove && send_.batch == 1 && among(reply.status, {404, 410}) &&
+      request.members.front().open.perhaps_applied()) {
+    return {Outcome::acknowledged, fmt::format("HTTP {}: it is not there", reply.status)};
+  }
+  Verdict verdict = read_otherwise(scope_.evaluate(otherwise_)).value_or(Verdict{by_default(request)});
+  if (verdict.outcome == Outcome::in_doubt && is_success(reply.status)) verdict.outcome = Outcome::unconfirmed;
+  if (verdict.outcome == Outcome::accepted) verdict.remote_id = remote_id_cell(scope_.evaluate(remote_id_));
+  if (!verdict.detail.empty()) return verdict;
+  const std::string error = remote_id_cell(scope_.evaluate(error_));
+  // A batch's reply is about other records too, and would make a cause of its own each time.
+  const bool about_others = error.empty() && results_ && is_success(reply.status) && request.members.size() > 1;
+  const std::string words = about_others ? "" : quoted(error.empty() ? reply.body : cell::plain(error), redact_);
+  verdict.detail = fmt::format("HTTP {}", reply.status);
+  if (verdict.outcome == Outcome::unconfirmed) verdict.detail.append(", but ").append(silence);
+  if (!words.empty()) verdict.detail.append(": ").append(words);
+  if (!scope_.failure().empty()) verdict.detail += fmt::format(" (a rule failed: {})", scope_.failure());
+  return verdict;
+}
+
+void Rules::judge(Request& request) {
+  request.verdicts.clear();
+  if (auto verdict = unanswered(request.reply)) return request.verdicts.push_back(std::move(*verdict));
+  scope_.enter(request);
+  if (!results_) {
+    const Value ack = scope_.evaluate(ack_);
+    if (ack.is_true())
+      return request.verdicts.push_back({Outcome::acknowledged, {}, remote_id_cell(scope_.evaluate(remote_id_))});
+    return request.verdicts.push_back(unacknowledged(
+        request, ack.type == Type::text ? "the rule gave text, which is never true" : "no acknowledgement"));
+  }
+  std::string silence;
+  std::optional<Verdict> rest;
+  for (std::optional<Verdict>& verdict : results_.read(request, silence)) {
+    if (!verdict && !rest) rest = unacknowledged(request, silence);
+    if (verdict && !verdict->detail.empty()) verdict->detail = quoted(std::move(verdict->detail), redact_);
+    request.verdicts.push_back(verdict ? std::move(*verdict) : rest.value());
+  }
+}
+
+ProbeRules::ProbeRules(const Reconciler& reconciler, bool by_version, ReplyScope& scope, Redact redact)
+    : scope_(scope),
+      redact_(std::move(redact)),
+      ack_(scope.scalar(reconciler.probe.value().ack, "ack", true)),
+      absent_(scope.scalar(reconciler.probe.value().absent, "absent", true)),
+      remote_id_(scope.scalar(reconciler.probe.value().remote_id, "remote_id", true)),
+      tells_versions_apart_(
+          by_version || ack_.uses(ReplyScope::id) ||
+          std::ranges::any_of(ack_.fields(), [key = Shape(reconciler.key_columns())](const std::string& field) {
+            return !key.find(field);
+          })) {}
+
+void ProbeRules::check_fields(const Shape& shape) const {
+  for (const Expression* rule : {&ack_, &absent_, &remote_id_}) rule->check_fields(shape);
+}
+
+void ProbeRules::check_strictness() { check_reads_something(ack_, scope_); }
+
+void ProbeRules::judge(Request& request) {
+  const Reply& reply = request.reply;
+  Verdict& verdict = (request.verdicts = {unanswered(reply).value_or(Verdict{Outcome::unconfirmed})}).front();
+  if (reply.kind != Reply::Kind::answered) {
+    if (verdict.outcome == Outcome::in_doubt)
+      verdict = {Outcome::unconfirmed, "the probe got no answer: " + reply.body};
+    return;
+  }
+  scope_.enter(request);
+  const bool there = scope_.evaluate(ack_).is_true();
+  const bool absent = scope_.evaluate(absent_).is_true();
+  const auto& progress = request.members.front().open.progress;
+  const bool earlier_version = request.op == Op::update || (progress && progress->earlier_doubt);
+  if (there == absent) {
+    verdict = {is_pause(reply.status) ? Outcome::pause : Outcome::unconfirmed,
+               fmt::format("the probe settled nothing: HTTP {}: {}", reply.status, quoted(reply.body, redact_))};
+  } else if (there == (request.op == Op::remove)) {
+    verdict = {Outcome::absent, "a probe found that it was not applied"};
+  } else if (there && earlier_version && !tells_versions_apart_) {
+    verdict.detail = "the probe found the key, but its `ack` reads no other field, so this may be an earlier version";
+  } else {
+    verdict = {Outcome::acknowledged, "by a probe", remote_id_cell(scope_.evaluate(remote_id_))};
+  }
+}
+
+std::optional<Duration> retry_after(const Reply& reply, Time now) {
+  const std::string value(find_header(reply.headers, "Retry-After").value_or(""));
+  if (value.empty()) return std::nullopt;
+  constexpr double longest_seconds = 1e9;
+  if (const auto seconds = parse_number<double>(value)) {
+    if (*seconds >= 0) return std::chrono::ceil<Duration>(std::min(*seconds, longest_seconds) * 1s);
+    return std::nullopt;
+  }
+  const time_t until = curl_getdate(value.c_str(), nullptr);
+  if (until < 0) return std::nullopt;
+  // Against the remote's own clock, which need not agree with ours.
+  const time_t date = curl_getdate(std::string(find_header(reply.headers, "Date").value_or("")).c_str(), nullptr);
+  return std::max(Time(until * 1s) - (date < 0 ? now : Time(date * 1s)), 0ms);
+}
+
+}  // namespace settle

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+
+#include "config/definitions.h"
+#include "remotes/http/results.h"
+
+namespace settle {
+
+/// Hides the secrets in a text.
+using Redact = std::function<void(std::string&)>;
+
+/// Reads the verdicts in a reply, by one operation's rules and else by the default table.
+class Rules {
+ public:
+  Rules(const Reconciler& reconciler, Op op, ReplyScope& scope, Redact redact);
+
+  void check_fields(const Shape& shape) const;
+  /// Throws if a rule that reads the body would accept one that says nothing.
+  void check_strictness();
+  [[nodiscard]] bool uses_op() const;
+  void judge(Request& request);
+
+ private:
+  Verdict unacknowledged(const Request& request, std::string_view silence);
+  [[nodiscard]] Outcome by_default(const Request& request) const;
+
+  const Send& send_;
+  DoubtPolicy in_doubt_;
+  ReplyScope& scope_;
+  Redact redact_;
+  Expression ack_;  ///< Or `batch_ack`.
+  Results results_;
+  Expression remote_id_;
+  Expression error_;
+  Expression otherwise_;
+};
+
+/// Reads the reply to a probe.
+class ProbeRules {
+ public:
+  /// `by_version`: the probe's request names the version, and not just the key.
+  ProbeRules(const Reconciler& reconciler, bool by_version, ReplyScope& scope, Redact redact);
+
+  void check_fields(const Shape& shape) const;
+  void check_strictness();
+  void judge(Request& request);
+
+ private:
+  ReplyScope& scope_;
+  Redact redact_;
+  Expression ack_;
+  Expression absent_;
+  Expression remote_id_;
+  bool tells_versions_apart_;
+};
+
+/// The wait that a reply's Retry-After asks for. None if it has none, or nonsense.
+std::optional<Duration> retry_after(const Reply& reply, Time now);
+
+}  // namespace settle

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/request.h"
+
+namespace settle {
+
+/// A request as `plan --requests` shows it, with placeholders for secrets.
+struct ShownRequest {
+  std::string method;
+  std::string url;
+  std::vector<std::string> headers;
+  std::string body;
+};
+
+/// The other system, as one reconciler speaks to it. It never sees the ledger, and never repeats a
+/// request. Its failures are verdicts; only a mistake in the definition is an Error.
+class Remote {
+ public:
+  virtual ~Remote() = default;
+
+  // What needs neither the remote nor a secret.
+
+  /// Throws if the definition names a field that records of this shape lack.
+  virtual void check_fields(const Shape& shape) const = 0;
+  /// Throws if a rule would take a reply that says nothing for an acknowledgement.
+  virtual void check_rules() = 0;
+  /// Whether `objection` can have any.
+  [[nodiscard]] virtual bool screens(Op op) const = 0;
+  /// Why a change could not be sent, as far as its record alone shows. Empty if it could.
+  virtual std::string objection(const Change& change) = 0;
+  /// Changes can share a request if this gives them the same text. Throws Unfit.
+  virtual void batch_name(const Change& change, std::string& name) = 0;
+  /// Fills in `request` for as many of `changes` as fit, and returns how many. Throws Unfit if the first does not.
+  virtual size_t compose(std::span<const Change> changes, Request& request) = 0;
+  /// Likewise, the question whether one change was applied.
+  virtual void compose_probe(const Change& change, Request& request) = 0;
+  [[nodiscard]] virtual ShownRequest show(const Request& request) const = 0;
+  /// Sets the verdicts from the reply, and hides any secret in both. A member with no `set` gets none that matters.
+  virtual void judge(Request& request) = 0;
+
+  // What needs the connection.
+
+  /// A digest of where it is.
+  virtual std::string address() = 0;
+  /// Reads the secrets and, if that costs no request, checks that records of `shape` fit. Throws Error.
+  virtual void prepare(const Shape* shape) = 0;
+  /// Throws unless it can be reached. Sends nothing.
+  virtual void reach() = 0;
+  /// The request stays where it is until `wait` gives it back or `abandon` is called.
+  virtual void start(Request& request) = 0;
+  /// Waits at most `limit` for something to finish, and adds what did, judged.
+  virtual void wait(Duration limit, std::vector<Request*>& finished) = 0;
+  /// Lets go of every request under way.
+  virtual void abandon() noexcept = 0;
+};
+
+}  // namespace settle

@@ -1,0 +1,162 @@
+#include "remotes/sqlite_write.h"
+
+#include <fmt/format.h>
+#include <sqlite3.h>
+
+#include "base/decimal.h"
+#include "base/strings.h"
+#include "model/cell.h"
+#include "sql/user_sql.h"
+#include "text/expression.h"
+#include "text/supplied.h"
+
+namespace settle {
+namespace {
+
+/// Counts the rows that statements match. SQLite reports none for a view, whose triggers do the writing.
+class RowCounter {
+ public:
+  /// `compile` prepares the statements, which shows what they write to.
+  template <class Compile>
+  RowCounter(sqlite::Database& database, const Compile& compile) : connection_(database.handle()) {
+    std::string target;
+    sqlite3_set_authorizer(connection_, note_target, &target);
+    const std::unique_ptr<sqlite3, void (*)(sqlite3*)> reset(
+        connection_, [](sqlite3* own) { sqlite3_set_authorizer(own, nullptr, nullptr); });
+    compile();
+    sqlite::Statement is_view = database.prepare("SELECT 1 FROM sqlite_schema WHERE type = 'view' AND name = ?");
+    view_ = is_view.with(target).step();
+  }
+
+  int64_t run(sqlite::Statement& statement) const {
+    const int64_t before = sqlite3_total_changes64(connection_);
+    const int64_t own = statement.run();
+    const int64_t with_triggers = sqlite3_total_changes64(connection_) - before;
+    return view_ ? with_triggers : std::min(own, with_triggers);
+  }
+
+ private:
+  static int note_target(void* target, int action, const char* table, const char* /*column*/, const char* /*schema*/,
+                         const char* trigger) {
+    auto& name = *static_cast<std::string*>(target);
+    const bool writes = action == SQLITE_INSERT || action == SQLITE_UPDATE || action == SQLITE_DELETE;
+    if (writes && trigger == nullptr && name.empty() && !std::string_view(table).starts_with("sqlite_")) name = table;
+    return SQLITE_OK;
+  }
+
+  sqlite3* connection_;
+  bool view_ = false;
+};
+
+class StatementWrite final : public SqliteWrite {
+ public:
+  StatementWrite(sqlite::Database& database, const Reconciler& reconciler, const Setting& sql, const Shape& shape)
+      : supplied_(reconciler.need_names()),
+        values_(supplied_.names().size()),
+        scratch_(2 * values_.size()),
+        counter_(database,
+                 [&] { statement_ = Expression::statement(database, sql, "`statement`", {supplied_.names()}); }) {
+    if (statement_.compiled().reads_only()) throw Error(sql.place, "`statement` must be an INSERT, UPDATE or DELETE");
+    statement_.check_fields(shape);
+  }
+
+  int64_t apply(const Change& change) override {
+    for (size_t slot = 0; slot < values_.size(); ++slot) {
+      if (statement_.uses(slot))
+        values_[slot] = cell::value(Supplied::cell(slot, change, scratch_[2 * slot]), scratch_[2 * slot + 1]);
+    }
+    return counter_.run(statement_.start(change.payload.record, values_));
+  }
+
+ private:
+  Supplied supplied_;
+  std::vector<Value> values_;
+  std::vector<std::string> scratch_;
+  Expression statement_;
+  RowCounter counter_;
+};
+
+/// Updates by key, and inserts if that matched nothing, so the table needs no unique index. Parameter
+/// i is the i-th field, and width + i its other form.
+class TableWrite final : public SqliteWrite {
+ public:
+  TableWrite(sqlite::Database& database, const Reconciler& reconciler, Op op, const Shape& shape)
+      : scratch_(2 * shape.names().size()), counter_(database, [&] { compile(database, reconciler, op, shape); }) {}
+
+  int64_t apply(const Change& change) override {
+    split(change.payload.record.cells(), '\t', cells_);
+    values_.clear();
+    for (const std::string_view cell : cells_) values_.push_back(cell::value(cell, scratch_[values_.size()]));
+    bind_fields(by_key_);
+    for (const size_t column : key_) by_key_.bind(static_cast<int>(cells_.size() + column) + 1, other_form(column));
+    const int64_t matched = counter_.run(by_key_);
+    if (matched > 0 || !insert_) return matched;
+    bind_fields(insert_);
+    return counter_.run(insert_);
+  }
+
+ private:
+  void compile(sqlite::Database& database, const Reconciler& reconciler, Op op, const Shape& shape) {
+    const Send& send = reconciler.send(op);
+    std::vector<std::string> columns;
+    std::ranges::transform(shape.names(), std::back_inserter(columns), sqlite::quote_name);
+    std::vector<std::string> conditions;
+    for (const Setting& name : reconciler.key) {
+      const auto column = shape.find(name.text);
+      if (!column)
+        throw Error(name.place, fmt::format("this record was found before '{}' was part of the key", name.text));
+      key_.push_back(*column);
+      conditions.push_back(
+          fmt::format("{} IN (?{}, ?{})", columns[*column], *column + 1, columns.size() + *column + 1));
+    }
+    std::vector<std::string> assignments;
+    for (size_t column = 0; column < columns.size(); ++column) {
+      const bool is_key = std::ranges::count(key_, column) > 0;
+      if (!is_key || key_.size() == columns.size())
+        assignments.push_back(fmt::format("{} = ?{}", columns[column], column + 1));
+    }
+    const auto prepare = [&](const std::string& sql) {
+      return sqlite::prepare_user_sql(database, {sql, send.table.place}, "`table`").statement;
+    };
+    const std::string table = sqlite::quote_name(send.table.text);
+    const std::string verb = op == Op::remove ? "DELETE FROM " + table
+                                              : fmt::format("UPDATE {} SET {}", table, fmt::join(assignments, ", "));
+    by_key_ = prepare(fmt::format("{} WHERE {}", verb, fmt::join(conditions, " AND ")));
+    if (op == Op::remove || !send.insert) return;
+    insert_ = prepare(fmt::format("INSERT INTO {} ({}) VALUES ({})", table, fmt::join(columns, ", "),
+                                  fmt::join(std::vector(columns.size(), '?'), ",")));
+  }
+
+  void bind_fields(sqlite::Statement& statement) {
+    for (int index = 0; const Value& value : values_) statement.bind(++index, value);
+  }
+
+  /// 42 for '42' and the reverse: they are one key, and a column with no declared type may hold either.
+  Value other_form(size_t column) {
+    const Value& value = values_[column];
+    if (value.type != Type::text)
+      return Value::of_text(cell::canonical(cells_[column], scratch_[cells_.size() + column]));
+    return is_decimal(value.text) && canonical_decimal(value.text) == value.text
+               ? Value::of_text(value.text, Type::decimal)
+               : value;
+  }
+
+  std::vector<size_t> key_;
+  std::vector<std::string_view> cells_;
+  std::vector<Value> values_;
+  std::vector<std::string> scratch_;
+  sqlite::Statement by_key_;
+  sqlite::Statement insert_;
+  RowCounter counter_;
+};
+
+}  // namespace
+
+std::unique_ptr<SqliteWrite> SqliteWrite::compile(sqlite::Database& database, const Reconciler& reconciler, Op op,
+                                                  const Shape& shape) {
+  const Send& send = reconciler.send(op);
+  if (send.table.empty()) return std::make_unique<StatementWrite>(database, reconciler, send.statement, shape);
+  return std::make_unique<TableWrite>(database, reconciler, op, shape);
+}
+
+}  // namespace settle

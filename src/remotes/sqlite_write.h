@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+
+#include "config/definitions.h"
+#include "model/request.h"
+#include "sql/sqlite.h"
+
+namespace settle {
+
+/// One operation of a SQL remote, compiled for one shape of record.
+class SqliteWrite {
+ public:
+  /// Throws Error if it does not fit the database or the shape.
+  static std::unique_ptr<SqliteWrite> compile(sqlite::Database& database, const Reconciler& reconciler, Op op,
+                                              const Shape& shape);
+
+  virtual ~SqliteWrite() = default;
+  /// Returns the number of rows matched.
+  virtual int64_t apply(const Change& change) = 0;
+};
+
+}  // namespace settle

@@ -1,0 +1,106 @@
+#include "sources/fixtures.h"
+
+#include <fmt/format.h>
+#include <sqlite3.h>
+
+#include <map>
+#include <set>
+
+#include "base/files.h"
+#include "base/strings.h"
+#include "model/cell.h"
+#include "sources/sqlite_source.h"
+#include "text/table_file.h"
+
+namespace settle {
+namespace {
+
+namespace fs = std::filesystem;
+
+const std::map<std::string, Table (*)(std::string_view, const std::string&)> table_formats{
+    {".csv", parse_csv}, {".tsv", parse_csv}, {".json", parse_json_rows}, {".jsonl", parse_json_lines}};
+
+void load_table(sqlite::Database& database, const fs::path& path, const Table& table) {
+  if (table.columns.empty())
+    throw Error({path}, "has no rows to take the columns from",
+                "for an empty table, use a CSV file with only a header");
+  std::vector<std::string> columns;
+  std::ranges::transform(table.columns, std::back_inserter(columns), sqlite::quote_name);
+  const std::string name = sqlite::quote_name(path.stem().string());
+  database.execute(fmt::format("CREATE TABLE {} ({})", name, fmt::join(columns, ", ")));
+  sqlite::Statement insert = database.prepare(
+      fmt::format("INSERT INTO {} VALUES ({})", name, fmt::join(std::vector(columns.size(), '?'), ",")));
+  std::vector<std::string> scratch(columns.size());
+  for (const auto& row : table.rows) {
+    for (size_t column = 0; column < row.size(); ++column)
+      insert.bind(static_cast<int>(column) + 1, cell::value(row[column], scratch[column]));
+    insert.run();
+  }
+}
+
+void load_script(sqlite::Database& database, const Setting& script) {
+  size_t start = 0;
+  try {
+    for (size_t consumed = 0; start < script.text.size(); start += consumed) {
+      start = std::min(script.text.find_first_not_of(" \t\r\n", start), script.text.size());
+      if (auto statement = database.prepare(std::string_view(script.text).substr(start), &consumed)) statement.run();
+    }
+  } catch (const sqlite::Failure& failure) {
+    throw Error(script.place_of(start + static_cast<size_t>(std::max(failure.offset, 0))), failure.what());
+  }
+  if (database.in_transaction()) database.execute("COMMIT");
+}
+
+/// Tables before scripts, so that a script can add views and indexes to them.
+sqlite::Database load(const std::set<fs::path>& files) {
+  auto database = sqlite::Database::in_memory();
+  sqlite3_limit(database.handle(), SQLITE_LIMIT_ATTACHED, 0);  // A dry run writes no file, whatever a script says.
+  for (const fs::path& path : files) {
+    const auto format = table_formats.find(lower(path.extension().string()));
+    if (format == table_formats.end()) continue;
+    try {
+      load_table(database, path, format->second(read_text(path, path), path));
+    } catch (const sqlite::Failure& failure) {
+      throw Error({path}, failure.what());
+    }
+  }
+  for (const fs::path& path : files) {
+    if (lower(path.extension().string()) == ".sql") load_script(database, {read_text(path, path), {path, 1}});
+  }
+  return database;
+}
+
+class FixtureSource final : public Source {
+ public:
+  FixtureSource(const fs::path& folder, const std::string& reconciler)
+      : tables_(fmt::format("the fixtures in {}", folder.string()), [this] { return load(files_); }) {
+    std::error_code failure;
+    for (const auto& entry : fs::directory_iterator(folder, failure)) {
+      const fs::path& path = entry.path();
+      if (!entry.is_regular_file() || path.filename().string().starts_with('.')) continue;
+      files_.insert(path);
+      if (path.stem() == reconciler + ".desired")
+        stand_in_ = {"SELECT * FROM " + sqlite::quote_name(path.stem().string()), {path}};
+    }
+    if (failure)
+      throw Error(Fault::usage, fmt::format("cannot read the fixtures in {}: {}", folder.string(), failure.message()));
+  }
+
+  std::string address() override { return tables_.address(); }
+  std::unique_ptr<Query> open(const Setting& desired, std::function<bool()> stop) override {
+    return tables_.open(stand_in_.empty() ? desired : stand_in_, std::move(stop));
+  }
+
+ private:
+  std::set<fs::path> files_;
+  Setting stand_in_;
+  SqliteSource tables_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> fixture_source(const fs::path& folder, const std::string& reconciler) {
+  return std::make_unique<FixtureSource>(folder, reconciler);
+}
+
+}  // namespace settle

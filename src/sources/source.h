@@ -1,0 +1,59 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "model/value.h"
+
+namespace settle {
+
+/// Some rows of a query, which own their text.
+class RowBatch {
+ public:
+  void reset(size_t width);
+  /// Adds the next value, row after row.
+  void add(Value value);
+  [[nodiscard]] bool full() const;
+  [[nodiscard]] size_t size() const { return values_.size() / width_; }
+  [[nodiscard]] std::span<const Value> operator[](size_t row) const { return {values_.data() + row * width_, width_}; }
+
+ private:
+  size_t width_ = 1;
+  std::vector<Value> values_;
+  std::string text_;                  ///< Never grows past its capacity, so views into it hold.
+  std::deque<std::string> overflow_;  ///< What did not fit there.
+};
+
+/// A reconciler's query, compiled, on one snapshot of its source that lasts as long as this does.
+/// A failure is an Error; rows already given do not make a read complete.
+class Query {
+ public:
+  /// Refills a batch, and returns whether more may follow. It may be called from another thread.
+  using Rows = std::function<bool(RowBatch&)>;
+
+  virtual ~Query() = default;
+  [[nodiscard]] virtual const std::vector<std::string>& columns() const = 0;
+
+  virtual Rows all() = 0;
+  /// The rows whose `column` is at or after `bound`, or NULL.
+  virtual Rows since(size_t column, const Value& bound) = 0;
+  /// The rows whose `columns` hold one of `keys`, which are plain text. It may give others too.
+  virtual Rows with_keys(std::vector<size_t> columns, std::vector<std::vector<std::string>> keys) = 0;
+};
+
+/// Where desired state is read. It is never written.
+class Source {
+ public:
+  virtual ~Source() = default;
+  /// Differs between two sources, and may hold a secret.
+  virtual std::string address() = 0;
+  /// A read fails soon after `stop` becomes true.
+  virtual std::unique_ptr<Query> open(const Setting& desired, std::function<bool()> stop) = 0;
+};
+
+}  // namespace settle
