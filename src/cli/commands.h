@@ -1,0 +1,38 @@
+#pragma once
+
+#include "cli/arguments.h"
+#include "cli/console.h"
+#include "engine/run.h"
+
+namespace settle {
+
+Command init_command();
+Command check_command();
+Command plan_command();
+Command run_command();
+Command status_command();
+Command list_command();
+Command explain_command();
+/// retry, resend, skip, ack, baseline and approve, then pause and resume.
+std::vector<Command> repair_commands();
+
+/// What `plan` and `run --dry-run` both do.
+int plan(const Arguments& arguments, Console& console);
+
+/// The options and operands after NAME that choose records.
+struct Selection;
+Selection selection_in(const Arguments& arguments);
+
+int exit_code(Health health);
+
+// Cells of tables.
+Styled count_cell(int64_t count, Colour unless_zero = Colour::plain);
+Styled health_cell(Health health);
+Colour colour_of(State state);
+/// "3 waiting, 1 failed", or "none".
+Styled open_cell(const OpenCounts& open);
+/// The heading, and the cells, that say what a scan found.
+std::vector<Styled> scan_heading();
+std::vector<Styled> scan_cells(const Report& report);
+
+}  // namespace settle

@@ -1,0 +1,78 @@
+#include "cli/json_output.h"
+
+#include "base/json.h"
+#include "model/cell.h"
+
+namespace settle {
+namespace {
+
+constexpr size_t most_causes = 100;
+
+template <class Items, class Spell>
+std::string list_of(const Items& items, const Spell& spell) {
+  std::string text = "[";
+  for (const auto& item : items) text.append(text.size() > 1 ? ", " : "").append(spell(item));
+  return text + "]";
+}
+
+}  // namespace
+
+JsonObject& JsonObject::raw(std::string_view name, std::string_view json) {
+  members_.append(members_.empty() ? "" : ", ").append(json::quote(name)).append(": ").append(json);
+  return *this;
+}
+
+JsonObject& JsonObject::text(std::string_view name, std::string_view value) { return raw(name, json::quote(value)); }
+
+JsonObject& JsonObject::text_or_null(std::string_view name, std::string_view value) {
+  return value.empty() ? raw(name, "null") : text(name, value);
+}
+
+JsonObject& JsonObject::texts(std::string_view name, const std::vector<std::string>& values) {
+  return raw(name, list_of(values, json::quote));
+}
+
+JsonObject& JsonObject::objects(std::string_view name, const std::vector<JsonObject>& values) {
+  return raw(name, list_of(values, [](const JsonObject& value) { return value.str(); }));
+}
+
+JsonObject to_json(const Counts& counts, JsonObject object) {
+  return object.number("rows_requested", counts.rows_requested)
+      .number("acknowledged", counts.acknowledged)
+      .number("rows_affected", counts.rows_affected);
+}
+
+JsonObject to_json(const Status& status, JsonObject object) {
+  JsonObject open;
+  for (const State state : all_states) open.number(name_of(state), status.open[state]);
+  std::vector<JsonObject> causes;
+  for (const Cause& cause : std::span(status.causes).first(std::min(status.causes.size(), most_causes))) {
+    causes.emplace_back()
+        .text("state", name_of(cause.state))
+        .number("records", cause.records)
+        .text("cause", cause.text);
+  }
+  return object.object("open", open).objects("causes", causes);
+}
+
+JsonObject to_json(const Report& report) {
+  const auto& [kind, rows_read, missed, found] = report.scan;
+  JsonObject diff;
+  diff.number("create", found.create).number("update", found.update).number("delete", found.remove);
+  diff.number("withdrawn", found.withdrawn).number("unchanged", found.unchanged).number("invalid", found.invalid);
+  JsonObject object;
+  object.text("name", report.status.name)
+      .text("scan", name_of(kind))
+      .number("rows_read", rows_read)
+      .number("missed_by_watermark", missed);
+  object = to_json(report.counts, object.object("diff", diff));
+  return to_json(report.status, object.number("flagged", 0)).texts("problems", report.problems);
+}
+
+JsonObject key_json(const Reconciler& reconciler, const Record& record) {
+  JsonObject key;
+  for (const Setting& column : reconciler.key) key.raw(column.text, cell::json(record.cell(column.text)));
+  return key;
+}
+
+}  // namespace settle

@@ -1,0 +1,138 @@
+#include <fmt/format.h>
+
+#include "base/strings.h"
+#include "cli/commands.h"
+#include "cli/json_output.h"
+#include "cli/session.h"
+#include "engine/preview.h"
+
+namespace settle {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A folder is looked for from where the user stands, and then in the project.
+fs::path fixtures_in(const Arguments& arguments) {
+  if (!arguments.has("fixtures")) return {};
+  const fs::path given = arguments.text("fixtures");
+  for (const fs::path& folder : {given, arguments.folder() / given}) {
+    if (!given.empty() && fs::is_directory(folder)) return folder;
+  }
+  arguments.fail(fmt::format("--fixtures names '{}', which is not a folder", given.string()));
+}
+
+std::string request_json(const ShownRequest& request) {
+  JsonObject headers;
+  for (const std::string_view line : request.headers)
+    headers.text(line.substr(0, line.find(':')), trim(line.substr(line.find(':') + 1)));
+  return JsonObject()
+      .text("method", request.method)
+      .text("url", request.url)
+      .object("headers", headers)
+      .text("body", request.body)
+      .str();
+}
+
+std::string request_text(const ShownRequest& request, const Console& console) {
+  std::string text = "\n" + console.paint(fmt::format("{} {}", request.method, request.url), Colour::bold) + "\n";
+  for (const std::string& header : request.headers) text += console.paint(header, Colour::dim) + "\n";
+  return request.body.empty() ? text : text + request.body + "\n";
+}
+
+void print_requests(const Spool& requests, std::string_view separator, Console& console) {
+  Spool::Reader reader(requests);
+  std::string_view text;
+  std::string_view nothing;
+  for (bool first = true; reader.next(text, nothing) && console.print(first ? "" : separator); first = false)
+    console.print(text);
+}
+
+void print_json(const Preview& preview, const Spool* requests, Console& console) {
+  JsonObject fields;
+  for (const auto& [field, updates] : preview.changed_fields) fields.number(field, updates);
+  const JsonObject object = to_json(preview).object("changed_fields", fields);
+  console.print(requests == nullptr ? object.str() : object.up_to_list("requests"));
+  if (requests == nullptr) return;
+  print_requests(*requests, ", ", console);
+  console.print("]}");
+}
+
+void print_details(const Preview& preview, Console& console) {
+  const Diff& diff = preview.scan.diff;
+  if (preview.examples.empty() && preview.status.causes.empty()) return;
+  console.print(fmt::format("\n{}\n", console.paint(excerpt(preview.status.name), Colour::bold)));
+  for (const auto& [key, action, fields] : preview.examples) {
+    const Colour colour = action == "create" ? Colour::green : (action == "update" ? Colour::yellow : Colour::red);
+    console.print(
+        fmt::format("  {} {}{}\n", console.paint(action, colour), show_key(key),
+                    fields.empty() ? "" : excerpt(fmt::format("({})", fmt::join(fields, ", "))).insert(0, " ")));
+  }
+  const int64_t more = diff.create + diff.update + diff.remove + diff.withdrawn - std::ssize(preview.examples);
+  if (more > 0) console.print(fmt::format("  and {} more\n", more));
+  for (const auto& [field, updates] : preview.changed_fields)
+    console.print(fmt::format("  {} changes in {}\n", excerpt(field), counted(updates, "record")));
+  for (const Cause& cause : preview.status.causes) {
+    console.print(fmt::format("  {}: {}\n", console.paint(fmt::format("{} would be held", cause.records), Colour::red),
+                              cause.text));
+  }
+}
+
+void print_text(const std::vector<Preview>& previews, const std::deque<Spool>& requests, Console& console) {
+  std::vector<std::vector<Styled>> table{scan_heading()};
+  table.front().insert(table.front().end(), {{"withdrawn"}, {"unchanged"}, {"invalid"}, {"then open"}});
+  for (const Preview& preview : previews) {
+    const Diff& diff = preview.scan.diff;
+    auto& row = table.emplace_back(scan_cells(preview));
+    row.insert(row.end(), {count_cell(diff.withdrawn), count_cell(diff.unchanged),
+                           count_cell(diff.invalid, Colour::red), open_cell(preview.status.open)});
+  }
+  console.print_table(table);
+  for (size_t index = 0; index < previews.size(); ++index) {
+    print_details(previews[index], console);
+    print_requests(requests[index], "", console);
+  }
+}
+
+}  // namespace
+
+int plan(const Arguments& arguments, Console& console) {
+  const bool json = arguments.has("json");
+  const bool offline = arguments.has("fixtures");
+  const Session session(arguments, console, offline ? Session::LedgerKind::scratch : Session::LedgerKind::real,
+                        fixtures_in(arguments));
+  std::vector<Preview> previews;
+  std::deque<Spool> requests;
+  Health health = Health::in_step;
+  for (const Definition* definition : session.project.select(arguments.operands)) {
+    PreviewOptions options{.full = arguments.has("full"), .offline = offline};
+    Spool& spool = requests.emplace_back();
+    if (arguments.has("requests")) {
+      options.on_request = [&](const ShownRequest& request) {
+        spool.append_pair(json ? request_json(request) : request_text(request, console), {});
+      };
+    }
+    health = std::max(health, previews.emplace_back(preview(session.env, *definition, options)).status.health);
+  }
+  if (!json) return print_text(previews, requests, console), exit_code(health);
+  console.print(JsonObject().raw("run", "null").up_to_list("reconcilers"));
+  for (size_t index = 0; index < previews.size(); ++index) {
+    console.print(index == 0 ? "" : ", ");
+    print_json(previews[index], arguments.has("requests") ? &requests[index] : nullptr, console);
+  }
+  console.print("]}\n");
+  return exit_code(health);
+}
+
+Command plan_command() {
+  return {"plan",
+          "[NAME...]",
+          "Show what a run would find, without writing or sending anything",
+          {{"requests", "", "also show each request, with placeholders for secrets"},
+           {"fixtures", "DIR",
+            "read DIR/TABLE.csv, .tsv, .json, .jsonl and .sql in place of the sources, on an empty ledger"},
+           {"full", "", "scan every row, whatever the watermark says"}},
+          "  settle plan\n  settle plan orders --requests\n  settle plan --fixtures fixtures --json\n",
+          plan};
+}
+
+}  // namespace settle

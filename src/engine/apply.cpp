@@ -1,0 +1,165 @@
+#include "engine/apply.h"
+
+#include <endian.h>
+#include <fmt/format.h>
+
+#include "base/prefetch.h"
+#include "engine/diff.h"
+#include "model/transition.h"
+
+namespace settle {
+namespace {
+
+struct Opening {
+  ChangeId origin;
+  int64_t version;
+  ChangeId content;
+  size_t offset;
+  uint32_t size;
+  Op op;
+};
+
+struct OpeningBatch {
+  std::vector<OpenChange> changes;
+  std::vector<PayloadPage> pages;
+};
+
+class Replayer {
+ public:
+  Replayer(Job& job, const Plan& plan) : job_(job), plan_(plan), next_delete_(plan.set.ids.first) {}
+
+  void advance(Candidate& candidate) {
+    Entry& entry = candidate.entry;
+    const Time since = entry.open ? job_.payloads.set_of(entry.latest.id).found_at : plan_.set.found_at;
+    if (opens_change(candidate.reason)) {
+      open_version(candidate, since);
+    } else if (candidate.reason == Reason::reverted ||
+               (candidate.reason == Reason::withdrawn && plan_.holds.withdrawals == Guard::none)) {
+      close(entry, Ending::withdrawn);
+    } else if (candidate.reason != Reason::unchanged) {
+      follow_leaving(candidate.reason, progress_of(entry.progress, since));
+    }
+    entry.seen = candidate.seen();
+  }
+
+ private:
+  void follow_leaving(Reason reason, Progress& progress) const {
+    progress.leaving = reason != Reason::reappeared;
+    if (reason == Reason::withdrawn && progress.guard == Guard::none) progress.guard = plan_.holds.withdrawals;
+    if (reason == Reason::reappeared && !outlasts_versions(progress.guard)) progress.guard = Guard::none;
+    if (reason == Reason::leaving && progress.state == State::invalid) revive(progress, plan_.set.found_at);
+  }
+
+  [[nodiscard]] Guard guard_for(const Candidate& candidate) const {
+    if (candidate.reason == Reason::removed) return plan_.holds.deletes;
+    if (candidate.reason != Reason::created && candidate.reason != Reason::updated) return Guard::none;
+    const Guard earlier = candidate.entry.progress ? candidate.entry.progress->guard : Guard::none;
+    return outlasts_versions(earlier) && !plan_.findings.redefined ? earlier : plan_.holds.puts;
+  }
+
+  void open_version(Candidate& candidate, Time since) {
+    Entry& entry = candidate.entry;
+    const Sighting& sighting = candidate.found.sighting;
+    const Time now = plan_.set.found_at;
+    const Op op = op_for(candidate.reason);
+    const ChangeId id = op == Op::remove
+                            ? next_delete_++
+                            : plan_.set.ids.first + plan_.findings.deletes + plan_.positions.rank(sighting.position);
+    const Guard guard = guard_for(candidate);
+    supersede(entry, {.id = id, .op = op, .content = id, .digest = sighting.digest}, job_.definition.policy, since,
+              now);
+    if (guard != Guard::none) progress_of(entry.progress, now).guard = guard;
+    if (op == Op::none || candidate.found.unfit) set_invalid(progress_of(entry.progress, now), candidate.problem);
+  }
+
+  Job& job_;
+  const Plan& plan_;
+  ChangeId next_delete_;
+};
+
+bool fill(Openings& openings, OpeningBatch& batch) {
+  constexpr size_t most_changes = 1024;
+  constexpr size_t most_bytes = size_t{256} << 10U;
+  batch.changes.clear();
+  batch.pages.clear();
+  std::string line;
+  for (size_t bytes = 0; batch.changes.size() < most_changes && bytes < most_bytes;) {
+    std::string_view key;
+    std::string_view cells;
+    if (!openings.next(batch.changes.emplace_back(), key, cells)) {
+      batch.changes.pop_back();
+      return false;
+    }
+    if (cells.empty()) continue;
+    spell_payload(line, key, cells);
+    add_payload(batch.pages, batch.changes.back().latest.id, line);
+    bytes += line.size();
+  }
+  return true;
+}
+
+}  // namespace
+
+void replay(Job& job, const Plan& plan, const std::function<void(std::span<Candidate>)>& visit) {
+  Replayer replayer(job, plan);
+  Candidates candidates(job, plan, [&](std::span<Candidate> batch) {
+    for (Candidate& candidate : batch) replayer.advance(candidate);
+    visit(batch);
+  });
+  Spool::Reader reader(plan.candidates);
+  for (std::string_view key, found; reader.next(key, found);) {
+    candidates.add(key, from_bytes<Candidate::Found>(found), found.substr(sizeof(Candidate::Found)));
+  }
+  candidates.flush();
+}
+
+void Openings::add(const Entry& entry, const Sighting& sighting) {
+  const Version& latest = entry.latest;
+  const Opening opening{
+      entry.origin, latest.number, latest.content, sighting.offset, latest.op == Op::remove ? 0 : sighting.size,
+      latest.op};
+  sorter_.add(bytes_of(htobe64(static_cast<uint64_t>(latest.id))), buffer_.assign(bytes_of(opening)).append(entry.key));
+}
+
+bool Openings::next(OpenChange& change, std::string_view& key, std::string_view& cells) {
+  std::string_view id;
+  std::string_view value;
+  if (!sorter_.next(id, value)) return false;
+  const auto opening = from_bytes<Opening>(value);
+  change.origin = opening.origin;
+  change.latest = {static_cast<ChangeId>(be64toh(from_bytes<uint64_t>(id))), opening.version, opening.op,
+                   opening.content};
+  key = value.substr(sizeof opening);
+  cells = opening.size == 0 ? std::string_view() : cells_.at(opening.offset, opening.size);
+  return true;
+}
+
+void apply(Job& job, const Plan& plan) {
+  Ledger& ledger = job.ledger;
+  const ReconcilerId id = job.state.id;
+  if (plan.candidates.size() == 0 && plan.next == job.state) return;
+  ledger.transact([&] {
+    Openings openings(plan);
+    std::vector<Amendment*> amendments;
+    size_t written = 0;
+    replay(job, plan, [&](std::span<Candidate> batch) {
+      amendments.clear();
+      for (Candidate& candidate : batch) {
+        amendments.push_back(&candidate);
+        if (candidate.is_new_version()) openings.add(candidate.entry, candidate.found.sighting);
+      }
+      write_amendments(ledger, id, amendments);
+      job.env.log.progress(job.definition.name, fmt::format("recorded {} changes", written += batch.size()));
+    });
+    Prefetch<OpeningBatch> batches([&](OpeningBatch& batch) { return fill(openings, batch); });
+    while (const OpeningBatch* batch = batches.next()) {
+      ledger.open(id, batch->changes);
+      for (const PayloadPage& page : batch->pages) ledger.add_payloads(page);
+    }
+    if (plan.set.ids.last >= plan.set.ids.first) ledger.add_change_set(plan.set);
+    ledger.save(plan.next);
+  });
+  job.state = plan.next;
+}
+
+}  // namespace settle

@@ -1,0 +1,130 @@
+#include "engine/batcher.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace settle {
+namespace {
+
+/// Past this, the oldest batch goes as it is.
+constexpr size_t most_held_bytes = size_t{32} << 20U;
+
+size_t weight(const Change& change) { return sizeof change + change.payload.record.cells().size(); }
+
+size_t weight(std::span<const Change> changes) {
+  size_t total = 0;
+  for (const Change& change : changes) total += weight(change);
+  return total;
+}
+
+}  // namespace
+
+void Batcher::add(Shipment shipment) {
+  unsorted_ += weight(shipment.loose);
+  if (!shipment.loose.empty()) pages_.push_back(std::move(shipment.loose));
+  for (Parcel& parcel : shipment.parcels) {
+    unsorted_ += weight(parcel.members);
+    parcels_.push_back(std::move(parcel));
+  }
+}
+
+RequestPtr Batcher::from_parcel(Parcel parcel) {
+  std::vector<Change>& members = parcel.members;
+  unsorted_ -= weight(members);
+  auto request = std::make_unique<Request>(Request{.op = members.front().op(), .probe = parcel.probe});
+  try {
+    if (parcel.probe) {
+      job_.remote->compose_probe(members.front(), *request);
+    } else {
+      std::string first;
+      job_.remote->batch_name(members.front(), first);
+      const bool alike = std::ranges::all_of(
+          members, [&](const Change& member) { return job_.remote->batch_name(member, name_), name_ == first; });
+      if (!alike || job_.remote->compose(members, *request) < members.size()) request.reset();
+    }
+  } catch (const Unfit& unfit) {
+    request.reset();
+    if (parcel.probe) return reject_(std::move(members.front()), unfit.what()), nullptr;
+  }
+  if (!request) {  // The definition was edited, and they no longer make one request.
+    add({.loose = std::move(members)});
+    return nullptr;
+  }
+  if (request->digest == parcel.digest) request->idempotency_key = std::move(parcel.idempotency_key);
+  request->members = std::move(members);
+  return request;
+}
+
+std::optional<Batcher::Buckets::iterator> Batcher::sort(Change change) {
+  try {
+    job_.remote->batch_name(change, name_);
+  } catch (const Unfit& unfit) {
+    reject_(std::move(change), unfit.what());
+    return std::nullopt;
+  }
+  auto bucket = buckets_.begin();
+  if (bucket == buckets_.end() || bucket->name != name_) {
+    const auto [named, added] = by_name_.try_emplace(name_);
+    if (added) named->second = buckets_.insert(buckets_.end(), {name_, job_.definition.send(change.op()).batch});
+    bucket = named->second;
+    if (buckets_.size() == 1) bucket->changes.reserve(std::min(bucket->limit, unsorted_ / sizeof change + 1));
+  }
+  held_bytes_ += weight(change);
+  bucket->changes.push_back(std::move(change));
+  if (bucket->changes.size() - bucket->taken >= bucket->limit) return bucket;
+  return held_bytes_ > most_held_bytes ? std::optional(buckets_.begin()) : std::nullopt;
+}
+
+RequestPtr Batcher::from_bucket(Buckets::iterator bucket) {
+  std::vector<Change>& changes = bucket->changes;
+  const std::span rest = std::span(changes).subspan(bucket->taken);
+  auto request = std::make_unique<Request>(Request{.op = rest.front().op()});
+  size_t count = 1;
+  std::string objection;
+  try {
+    count = job_.remote->compose(rest, *request);
+  } catch (const Unfit& unfit) {
+    objection = unfit.what();
+  }
+  held_bytes_ -= weight(rest.first(count));
+  if (count == changes.size()) {
+    request->members.swap(changes);
+  } else {
+    std::ranges::move(rest.first(count), std::back_inserter(request->members));
+    bucket->taken += count;
+  }
+  if (2 * bucket->taken >= changes.size())
+    changes.erase(changes.begin(), changes.begin() + static_cast<ptrdiff_t>(std::exchange(bucket->taken, 0)));
+  if (changes.empty()) {
+    by_name_.erase(bucket->name);
+    buckets_.erase(bucket);
+  }
+  if (objection.empty()) return request;
+  reject_(std::move(request->members.front()), objection);
+  return nullptr;
+}
+
+RequestPtr Batcher::take(bool flush) {
+  for (RequestPtr request;;) {
+    if (!parcels_.empty()) {
+      Parcel parcel = std::move(parcels_.front());
+      parcels_.pop_front();
+      request = from_parcel(std::move(parcel));
+    } else if (!pages_.empty()) {
+      unsorted_ -= weight(pages_.front()[page_position_]);
+      const auto full = sort(std::move(pages_.front()[page_position_]));
+      if (++page_position_ == pages_.front().size()) {
+        pages_.pop_front();
+        page_position_ = 0;
+      }
+      if (full) request = from_bucket(*full);
+    } else if (flush && !buckets_.empty()) {
+      request = from_bucket(buckets_.begin());
+    } else {
+      return nullptr;
+    }
+    if (request) return request;
+  }
+}
+
+}  // namespace settle

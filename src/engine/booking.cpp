@@ -1,0 +1,113 @@
+#include "engine/booking.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/amendment.h"
+#include "model/transition.h"
+
+namespace settle {
+namespace {
+
+/// A reply that acknowledged everything is never judged again, so only its start is kept.
+constexpr size_t kept_of_a_settled_reply = size_t{64} << 10U;
+
+std::vector<IdRange> joined(std::vector<IdRange> ranges) {
+  std::ranges::sort(ranges, {}, &IdRange::first);
+  std::vector<IdRange> result;
+  for (const IdRange& range : ranges) {
+    extend(result, range.first);
+    result.back().last = range.last;
+  }
+  return result;
+}
+
+}  // namespace
+
+StoredRequest intent_of(const Request& request) {
+  StoredRequest stored{request.id,    request.run,    request.idempotency_key, request.op,
+                       request.probe, request.target, request.digest};
+  for (const Change& member : request.members) extend(stored.members, member.open.sending().id);
+  stored.sent_at = request.sent_at;
+  return stored;
+}
+
+void Booking::add(Request& request) {
+  drop(request.id);
+  if (request.reply.kind == Reply::Kind::never_left) return;
+  StoredRequest& stored = requests_.emplace_back(intent_of(request));
+  stored.answered_at = request.answered_at;
+  stored.reply = std::move(request.reply);
+  const auto is_acknowledgement = [](const Verdict& verdict) { return verdict.outcome == Outcome::acknowledged; };
+  if (std::ranges::all_of(request.verdicts, is_acknowledgement))
+    stored.reply.body.resize(std::min(stored.reply.body.size(), kept_of_a_settled_reply));
+
+  std::vector<Change> split;
+  bool singly = false;
+  for (size_t index = 0; index < request.members.size(); ++index) {
+    Change& member = request.members[index];
+    const Verdict& verdict = request.verdict(index);
+    if (!request.probe && (!member.open.progress || member.open.progress->turn <= run_start_)) ++counts.rows_requested;
+    add_verdict(request, member, verdict);
+    singly |= verdict.outcome == Outcome::singly;
+    if (verdict.outcome == Outcome::halve || verdict.outcome == Outcome::singly) split.push_back(std::move(member));
+  }
+  const size_t part = singly ? 1 : (split.size() + 1) / 2;
+  for (size_t index = 0; index < split.size(); ++index) {
+    if (index % part == 0) splits.emplace_back();
+    splits.back().members.push_back(std::move(split[index]));
+  }
+}
+
+void Booking::acknowledge(const Change& member, const Verdict& verdict) {
+  ++counts.acknowledged;
+  if (member.op() == Op::remove) job_.ledger.put_remote_id(member.open.origin, {});
+  if (job_.state.address.empty()) {
+    job_.state.address = job_.address;
+    job_.ledger.save(job_.state);
+  }
+  if (member.op() != Op::remove && !verdict.remote_id.empty())
+    job_.ledger.put_remote_id(member.open.origin, verdict.remote_id);
+}
+
+void Booking::add_verdict(const Request& request, Change& member, const Verdict& verdict) {
+  OpenChange& open = member.open;
+  const Version sent = open.sending();
+  const bool acknowledged = verdict.outcome == Outcome::acknowledged;
+  add_step(steps_, sent.id, request.id, request.answered_at, name_of(verdict.outcome), verdict.detail);
+  if (acknowledged) acknowledge(member, verdict);
+  if (acknowledged && sent.id == open.latest.id) return extend(acknowledged_, sent.id);
+  if (verdict.outcome == Outcome::accepted && !verdict.remote_id.empty())
+    job_.ledger.put_remote_id(open.origin, verdict.remote_id);
+
+  const Policy& policy = job_.definition.policy;
+  Progress& progress = progress_of(open.progress, member.set->found_at);
+  const Fate fate = transition(progress, sent, verdict,
+                               {request.id, request.run, request.sent_at, request.answered_at, request.probe}, policy);
+  released |= fate != Fate::stays_open || verdict.outcome == Outcome::absent;
+  if (fate == Fate::stays_open) {
+    const bool again = progress.due && progress.rests_in != request.run &&
+                       (progress.state == State::waiting || progress.state == State::in_doubt);
+    if (again && progress.attempts > 0) next_due = earliest(next_due, progress.due);
+    return progressed_.push_back(open);
+  }
+  amend(job_.ledger, job_.state.id, member.payload.key, [&](Entry& entry) {
+    entry.progress = progress;
+    pass_prior(entry, acknowledged, policy, request.answered_at);
+    if (!acknowledged) return;
+    job_.ledger.archive(job_.state.id, std::array{PastVersion{entry.key, sent, Ending::remote}});
+    ++counts.rows_affected;
+  });
+}
+
+void Booking::write() {
+  Ledger& ledger = job_.ledger;
+  ledger.drop_intents(joined(std::exchange(intents_, {})));
+  std::ranges::sort(requests_, {}, &StoredRequest::id);
+  ledger.add_requests(std::exchange(requests_, {}));
+  ledger.add_steps(std::exchange(steps_, {}));
+  counts.rows_affected += ledger.close(job_.state.id, joined(std::exchange(acknowledged_, {})));
+  ledger.put_progress(job_.state.id, std::exchange(progressed_, {}));
+}
+
+}  // namespace settle

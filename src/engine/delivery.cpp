@@ -1,0 +1,148 @@
+#include "engine/delivery.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/letter_case.h"
+#include "engine/pace.h"
+#include "model/transition.h"
+
+namespace settle {
+namespace {
+
+/// Even with no backoff, a remote that is away is not asked in a tight loop.
+constexpr Duration shortest_pause = 50ms;
+
+}  // namespace
+
+Delivery::Delivery(Job& job, Link& link, std::optional<int64_t> limit)
+    : job_(job),
+      link_(link),
+      limit_(limit),
+      tally_{.last_request = job.ledger.last_request(job.state.id),
+             .nonce = random_nonce(),
+             .acknowledging = Pace(job).is_acknowledging()},
+      run_start_(tally_.last_request),
+      last_turn_(run_start_) {}
+
+void Delivery::clear_the_way() {
+  const std::scoped_lock turn(link_.turn);
+  hold_deletes_of_other_cases(job_);
+  go_through(Pass::Kind::early);
+}
+
+bool Delivery::try_only(const std::vector<ChangeId>& ids) {
+  const std::scoped_lock turn(link_.turn);
+  hold_deletes_of_other_cases(job_);
+  return go_through(Pass::Kind::listed, ids);
+}
+
+void Delivery::finish() {
+  const std::scoped_lock turn(link_.turn);
+  const Duration linger = job_.definition.policy.retry.linger;
+  for (bool first = true; (first || go_through(Pass::Kind::early)) && go_through(Pass::Kind::rest); first = false) {
+    const std::optional<Time> due = std::exchange(tally_.next_due, std::nullopt);
+    if (!due || linger == 0s || *due - job_.now() > linger || !sleep(*due - job_.now())) return;
+    last_turn_ = tally_.last_request;
+  }
+}
+
+Halt Delivery::round(Pass::Kind kind, const std::vector<ChangeId>& ids) {
+  Pass pass{kind, ids, last_turn_, run_start_, std::nullopt, tally_.acknowledging};
+  if (limit_) pass.allowance = *limit_ - tally_.counts.rows_requested;
+  const int64_t acknowledged = tally_.counts.acknowledged;
+  Round round(job_, std::move(pass), tally_);
+  Halt halt = round.run();
+  const PassedOver& left = round.queue().passed_over();
+  const bool progressed = tally_.counts.acknowledged > acknowledged;
+  tally_.next_due = earliest(tally_.next_due, left.next_due);
+  tally_.released |=
+      (left.failed && tally_.acknowledging) || (left.blocked && progressed && round.queue().can_free_itself());
+  if (progressed) {
+    link_.paused_for = {};
+    link_.pauses = 0;
+  }
+  return halt;
+}
+
+bool Delivery::go_through(Pass::Kind kind, const std::vector<ChangeId>& ids) {
+  while (!over_ && job_.ledger.tally(job_.state.id).total > 0) {
+    if (!link_.unreachable.empty()) return give_up(link_.unreachable);
+    tally_.released = false;
+    const Halt halt = round(kind, ids);
+    switch (halt.kind) {
+      case Halt::Kind::none:
+        if (!tally_.released) return true;
+        break;
+      case Halt::Kind::stopped:
+        return give_up("stopped before everything was sent");
+      case Halt::Kind::limited:
+        return give_up(fmt::format("stopped at --limit {}", limit_.value()));
+      case Halt::Kind::paused_by_person:
+        return give_up(fmt::format("paused by {}; `settle resume {}` restarts it", halt.cause, job_.definition.name));
+      case Halt::Kind::pause:
+      case Halt::Kind::unreachable:
+        if (!outwait(halt)) return false;
+        last_turn_ = tally_.last_request;
+        break;
+      case Halt::Kind::failing:
+        if (!is_only_some_records(ids))
+          return give_up("stopped early, because the remote fails every request: " + tally_.last_failure);
+        break;
+    }
+  }
+  return false;
+}
+
+bool Delivery::outwait(const Halt& pause) {
+  const RetryPolicy& retry = job_.definition.policy.retry;
+  const Duration wait = pause.until ? *pause.until - job_.now()
+                                    : backoff(std::max(retry.backoff, shortest_pause), ++link_.pauses, tally_.nonce);
+  const bool unreachable = pause.kind == Halt::Kind::unreachable;
+  std::string problem = fmt::format("{} {}: {}", job_.definition.remote->name,
+                                    unreachable ? "cannot be reached" : "turns requests away", pause.cause);
+  if (pause.until) problem += fmt::format("; by its Retry-After, nothing goes until {}", format_time(*pause.until));
+  if (link_.paused_for + std::max(wait, 1ms) > retry.linger) {
+    if (unreachable) link_.unreachable = problem;
+    return give_up(std::move(problem));
+  }
+  link_.paused_for += std::max(wait, shortest_pause);
+  job_.log(Level::info, fmt::format("{}; trying again in {}", problem, format_duration(wait)));
+  return sleep(wait);
+}
+
+bool Delivery::is_only_some_records(const std::vector<ChangeId>& listed) {
+  constexpr size_t samples = 5;
+  // A list ends with its own samples, and nothing outside it may be sent.
+  std::vector<ChangeId> ids(listed.end() - static_cast<ptrdiff_t>(std::min(listed.size(), samples)), listed.end());
+  if (listed.empty()) {
+    for (const OpenChange& change : Queue::spread(job_, last_turn_)) ids.push_back(change.latest.id);
+  }
+  const RequestId before = tally_.last_request;
+  tally_.failures_in_a_row = 0;
+  round(Pass::Kind::listed, ids);
+  if (tally_.last_request > before && tally_.failures_in_a_row >= tally_.last_request - before) return false;
+  // Each new start reads the queue from its head, so they are made ever rarer.
+  tally_.most_failures = std::min(2 * tally_.most_failures, 1 << 20);
+  tally_.failures_in_a_row = 0;
+  return tally_.last_request > before || !ids.empty();
+}
+
+bool Delivery::give_up(std::string problem) {
+  over_ = true;
+  problem_ = std::move(problem);
+  return false;
+}
+
+bool Delivery::sleep(Duration span) {
+  Clock& clock = job_.env.clock;
+  for (const Duration end = clock.steady() + span; clock.steady() < end;
+       clock.sleep(std::min(end - clock.steady(), 100ms))) {
+    if (job_.env.stop()) return give_up("stopped before everything was sent");
+  }
+  return true;
+}
+
+}  // namespace settle

@@ -1,0 +1,164 @@
+#include "engine/diff.h"
+
+#include "base/prefetch.h"
+#include "engine/candidates.h"
+
+namespace settle {
+namespace {
+
+constexpr size_t most_invalid_listed = 10;
+
+class Differ {
+ public:
+  Differ(Job& job, Plan& plan)
+      : job_(job), plan_(plan), cells_(plan.cells), candidates_(job, plan, [this](std::span<Candidate> batch) {
+          for (Candidate& candidate : batch) consider(candidate);
+        }) {}
+
+  /// Looks up every key that was seen.
+  void probe(Sightings& seen) {
+    while (seen.next()) candidates_.add(seen.key(), {seen.sighting(), true}, seen.problem());
+    candidates_.flush();
+  }
+
+  /// Walks the sightings and the ledger side by side, both in key order. Returns how many keys are desired.
+  int64_t merge(Sightings& seen, bool every_key) {
+    std::string after;
+    Prefetch<Fingerprints> known([&](Fingerprints& page) {
+      const bool more = job_.ledger.fingerprints(job_.state.id, after, page);
+      if (more) after = page.key(page.size() - 1);
+      return more;
+    });
+    int64_t desired = 0;
+    bool more = seen.next();
+    const auto advance = [&] {
+      desired += seen.sighting().present ? 1 : 0;
+      more = seen.next();
+    };
+    const auto add_unknown = [&] {
+      if (seen.sighting().present) candidates_.add(seen.key(), {seen.sighting(), false}, seen.problem());
+      advance();
+    };
+    while (const Fingerprints* page = known.next()) {
+      for (size_t index = 0; index < page->size(); ++index) {
+        const std::string_view key = page->key(index);
+        int order = 1;
+        while (more && (order = std::string_view(seen.key()).compare(key)) < 0) add_unknown();
+        const bool matched = more && order == 0;
+        compare_known(key, page->seen(index), matched ? &seen : nullptr, every_key);
+        if (matched) advance();
+      }
+    }
+    while (more) add_unknown();
+    candidates_.flush();
+    return desired;
+  }
+
+ private:
+  void compare_known(std::string_view key, const std::optional<Digest>& last_seen, const Sightings* seen,
+                     bool every_key) {
+    const bool present = seen != nullptr && seen->sighting().present;
+    if (!every_key && (present ? last_seen == seen->sighting().digest : !last_seen)) {
+      plan_.report.diff.unchanged += present ? 1 : 0;
+    } else if (seen != nullptr) {
+      candidates_.add(key, {seen->sighting(), true}, seen->problem());
+    } else {
+      candidates_.add(key, {{}, true}, {});
+    }
+  }
+
+  void screen(Candidate& candidate) {
+    const Op op = op_for(candidate.reason);
+    if (!is_put(op) || !job_.remote->screens(op)) return;
+    const Sighting& sighting = candidate.found.sighting;
+    const Change change{.open = {.latest = {.op = op}},
+                        .payload = {.record = Record(*plan_.shape, cells_.at(sighting.offset, sighting.size))},
+                        .set = &plan_.set};
+    candidate.problem = job_.remote->objection(change);
+    candidate.found.unfit = !candidate.problem.empty();
+  }
+
+  void count(const Candidate& candidate) {
+    Diff& diff = plan_.report.diff;
+    const Reason reason = candidate.found.unfit ? Reason::invalid : candidate.reason;
+    const bool edited = reason == Reason::created || reason == Reason::updated;
+    plan_.findings.puts += edited ? 1 : 0;
+    plan_.findings.withdrawals += reason == Reason::withdrawn ? 1 : 0;
+    const Sighting& sighting = candidate.found.sighting;
+    if ((edited || reason == Reason::removed) && sighting.behind && !candidate.was_open)
+      ++plan_.report.missed_by_watermark;
+    if (reason == Reason::invalid) {
+      ++diff.invalid;
+      if (plan_.invalid.size() < most_invalid_listed)
+        plan_.invalid.emplace_back(candidate.entry.key, candidate.problem);
+    } else if (opens_change(reason)) {
+      ++(reason == Reason::created ? diff.create : reason == Reason::removed ? diff.remove : diff.update);
+    } else if (reason == Reason::withdrawn || (reason == Reason::reverted && candidate.was.op != Op::none)) {
+      ++diff.withdrawn;
+    } else if (sighting.present) {
+      ++diff.unchanged;
+    }
+  }
+
+  void consider(Candidate& candidate) {
+    screen(candidate);
+    count(candidate);
+    const Entry& entry = candidate.entry;
+    if (candidate.reason == Reason::unchanged && plan_.stale_before && candidate.seen()) {
+      if (const auto sent = last_sent(job_, entry))
+        plan_.next.oldest_sent_at = std::min(plan_.next.oldest_sent_at, sent);
+    }
+    // A change that is under way is left unnoted, so that later scans think about it again.
+    if (candidate.reason == Reason::under_way ||
+        (candidate.reason == Reason::unchanged && entry.seen == candidate.seen()))
+      return;
+    if (opens_change(candidate.reason) && candidate.reason != Reason::removed)
+      plan_.positions.add(candidate.found.sighting.position);
+    candidate.found.maybe_known = entry.known();
+    const std::string_view found = bytes_of(candidate.found);
+    plan_.candidates.append_pair(entry.key,
+                                 candidate.problem.empty() ? found : buffer_.assign(found).append(candidate.problem));
+  }
+
+  Job& job_;
+  Plan& plan_;
+  Spool::Reader cells_;
+  Candidates candidates_;
+  std::string buffer_;
+};
+
+}  // namespace
+
+Op op_for(Reason reason) {
+  switch (reason) {
+    case Reason::created:
+      return Op::create;
+    case Reason::updated:
+    case Reason::refreshed:
+      return Op::update;
+    case Reason::removed:
+      return Op::remove;
+    default:
+      return Op::none;
+  }
+}
+
+void find_differences(Job& job, Sightings& sightings, Coverage coverage, Plan& plan) {
+  Differ differ(job, plan);
+  if (coverage == Coverage::some_rows) {
+    differ.probe(sightings);
+  } else {
+    plan.next.desired = differ.merge(sightings, coverage == Coverage::all_keys);
+  }
+  plan.report.rows_read = static_cast<int64_t>(sightings.rows());
+  plan.findings.deletes = plan.report.diff.remove;
+  plan.findings.no_rows = coverage != Coverage::some_rows && sightings.rows() == 0;
+  plan.holds = apply_guards(plan.findings, job.definition.policy);
+
+  const IdRange block = IdRange::of(job.state.id);
+  const auto last_set = job.ledger.change_set(block.last);
+  const ChangeId last = last_set ? last_set->ids.last : block.first;
+  plan.set.ids = {last + 1, last + plan.findings.deletes + plan.positions.seal()};
+}
+
+}  // namespace settle

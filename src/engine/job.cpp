@@ -1,0 +1,53 @@
+#include "engine/job.h"
+
+namespace settle {
+
+bool Job::lock() {
+  if (state.id == 0) {
+    ledger.enrol(definition.name);
+    state = ledger.reconciler(definition.name);
+  }
+  held_lock = ledger.try_lock(state.id);
+  if (held_lock) state = ledger.reconciler(definition.name);
+  return held_lock != nullptr;
+}
+
+void for_each_open(Ledger& ledger, ReconcilerId id, const OpenPage& visit, const std::function<bool()>& go_on) {
+  constexpr size_t page_size = 1000;
+  for (IdRange rest = ledger.tally(id).span; rest.last != 0 && (!go_on || go_on());) {
+    std::vector<OpenChange> page = ledger.open_changes(rest, page_size);
+    if (page.empty()) return;
+    rest.first = page.back().latest.id + 1;
+    visit(page);
+  }
+}
+
+std::vector<std::optional<OpenChange>> open_members(Ledger& ledger, const StoredRequest& request) {
+  std::vector<std::optional<OpenChange>> members;
+  for (const IdRange& range : request.members) {
+    std::vector<OpenChange> open = ledger.open_changes(range, static_cast<size_t>(range.last - range.first + 1));
+    auto next = open.begin();
+    for (ChangeId id = range.first; id <= range.last; ++id) {
+      auto& member = members.emplace_back();
+      if (next != open.end() && next->latest.id == id) {
+        member = std::move(*next++);
+      } else if (const ChangeId later = ledger.successor(id); later != 0) {
+        member = ledger.open_changes({later, later}, 1).at(0);
+      }
+    }
+  }
+  return members;
+}
+
+std::vector<Entry> load_entries(Ledger& ledger, ReconcilerId id, std::vector<std::string> keys) {
+  std::vector<Entry> entries(keys.size());
+  std::vector<Entry*> pointers;
+  for (Entry& entry : entries) {
+    entry.key = std::move(keys[pointers.size()]);
+    pointers.push_back(&entry);
+  }
+  if (!entries.empty()) ledger.load(id, pointers);
+  return entries;
+}
+
+}  // namespace settle

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+
+#include "base/log.h"
+#include "config/project.h"
+#include "ledger/payloads.h"
+#include "remotes/remote.h"
+#include "sources/source.h"
+
+namespace settle {
+
+/// Chooses the kind of source and remote for a reconciler. Any thread may call it.
+class Wiring {
+ public:
+  virtual ~Wiring() = default;
+  virtual std::unique_ptr<Source> source(const Reconciler& reconciler) = 0;
+  /// Compiles its templates and rules, and throws at a mistake in them.
+  virtual std::unique_ptr<Remote> remote(const Reconciler& reconciler) = 0;
+};
+
+/// Everything outside the engine.
+struct Environment {
+  const Project& project;
+  Ledger& ledger;
+  Wiring& wiring;
+  Clock& clock;
+  Log& log;
+  /// Once true, what is in flight is finished and recorded, and nothing more is begun.
+  std::function<bool()> stop = [] { return false; };
+  /// Without threads, the same replies always give the same run.
+  bool threads = true;
+};
+
+/// One reconciler, for the length of one command.
+struct Job {
+  Job(const Environment& environment, const Reconciler& reconciler)
+      : env(environment),
+        definition(reconciler),
+        ledger(environment.ledger),
+        state(ledger.reconciler(reconciler.name)),
+        payloads(ledger) {}
+
+  /// Enrols the reconciler and takes its lock, unless another has it.
+  bool lock();
+  void log(Level level, std::string_view message) const { env.log.write(level, definition.name, message); }
+  [[nodiscard]] Time now() const { return env.clock.now(); }
+
+  const Environment& env;
+  const Reconciler& definition;
+  Ledger& ledger;
+  ReconcilerState state;
+  RunId run = 0;
+  std::unique_ptr<Ledger::Lock> held_lock;
+  PayloadReader payloads;
+  std::deque<Shape> shapes;  ///< Those that scans have read. Remotes remember shapes by address.
+  std::unique_ptr<Remote> remote;
+  std::string address;  ///< The remote's, today.
+};
+
+using OpenPage = std::function<void(std::vector<OpenChange>&)>;
+/// Visits the changes that were open when it began, a page at a time. `visit` may write.
+void for_each_open(Ledger& ledger, ReconcilerId id, const OpenPage& visit, const std::function<bool()>& go_on = {});
+
+/// The open changes that a stored request carried, in its order, with a gap for each that has closed.
+std::vector<std::optional<OpenChange>> open_members(Ledger& ledger, const StoredRequest& request);
+
+/// The entries for these keys, known or not.
+std::vector<Entry> load_entries(Ledger& ledger, ReconcilerId id, std::vector<std::string> keys);
+
+}  // namespace settle

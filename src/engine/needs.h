@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <unordered_set>
+
+#include "engine/job.h"
+
+namespace settle {
+
+/// A reconciler's ties to others: a record waits for its parents, and a delete for its children's.
+class Needs {
+ public:
+  explicit Needs(Job& job);
+
+  /// Fills in the remote ids of a change: its own and its parents'. Returns what it waits for, if anything.
+  std::string resolve(Change& change);
+  /// Whether sending one of its own records can free another.
+  [[nodiscard]] bool on_itself() const { return on_itself_; }
+
+ private:
+  struct Parent {
+    const Need& need;
+    ReconcilerId id;
+    KeyFormat key;
+  };
+
+  /// None if the record refers to no parent.
+  static std::optional<std::string> key_of(const Parent& parent, const Record& child);
+  bool has_children_to_delete(std::string_view key);
+
+  Job& job_;
+  std::vector<Parent> parents_;
+  bool on_itself_ = false;
+  std::optional<std::unordered_set<Digest>> with_children_;
+};
+
+}  // namespace settle

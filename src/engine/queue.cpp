@@ -1,0 +1,180 @@
+#include "engine/queue.h"
+
+#include <algorithm>
+
+#include "engine/amendment.h"
+#include "model/transition.h"
+
+namespace settle {
+namespace {
+
+constexpr size_t page_size = 2000;
+constexpr size_t shipment_bytes = size_t{2} << 20U;
+
+bool is_movable(const OpenChange& change) {
+  return !change.progress || (change.progress->due && change.progress->guard == Guard::none);
+}
+
+RequestId turn_of(const OpenChange& change) { return change.progress ? change.progress->turn : 0; }
+
+}  // namespace
+
+Queue::Queue(Job& job, Pass pass) : job_(job), pass_(std::move(pass)), needs_(job) {
+  if (pass_.kind != Pass::Kind::rest) return;
+  const OpenTally tally = job.ledger.tally(job.state.id);
+  if (tally.untouched > 0) untouched_ = tally.span;
+}
+
+std::vector<OpenChange> Queue::spread(Job& job, RequestId last_turn) {
+  constexpr int64_t samples = 5;
+  constexpr size_t looked_at = 50;
+  const IdRange span = job.ledger.tally(job.state.id).span;
+  std::vector<OpenChange> found;
+  for (int64_t part = samples; part > 0; --part) {
+    // Each stretch is looked at from its end, which is furthest from what has just failed.
+    const ChangeId last = span.first + (span.last - span.first) * part / samples;
+    const ChangeId first = std::max(span.first + (span.last - span.first) * (part - 1) / samples + 1,
+                                    last - static_cast<int64_t>(looked_at) + 1);
+    auto near = job.ledger.open_changes({first, span.last}, looked_at);
+    std::erase_if(near, [&](const OpenChange& change) {
+      const bool taken =
+          std::ranges::count(found, change.latest.id, [](const OpenChange& own) { return own.latest.id; }) > 0;
+      return taken || !is_movable(change) || turn_of(change) > last_turn;
+    });
+    const auto past = std::ranges::find_if(near, [&](const OpenChange& change) { return change.latest.id > last; });
+    if (!near.empty()) found.push_back(past == near.begin() ? near.front() : *std::prev(past));
+  }
+  return found;
+}
+
+std::vector<OpenChange> Queue::head(Job& job, bool& complete) {
+  constexpr size_t head_size = 1000;
+  const RequestId any_turn = IdRange::of(job.state.id).last;
+  std::vector<OpenChange> head;
+  for (const Pass::Kind kind : {Pass::Kind::early, Pass::Kind::rest}) {
+    Queue queue(job, {.kind = kind, .last_turn = any_turn});
+    for (std::vector<OpenChange> page; head.size() < head_size && !(page = queue.read_page()).empty();) {
+      std::ranges::move(page, std::back_inserter(head));
+    }
+  }
+  complete = head.size() < head_size;
+  if (complete) return head;
+  head.resize(head_size);
+  for (OpenChange& change : spread(job, any_turn)) {
+    if (std::ranges::count(head, change.latest.id, [](const OpenChange& own) { return own.latest.id; }) == 0)
+      head.push_back(std::move(change));
+  }
+  return head;
+}
+
+std::vector<OpenChange> Queue::read_page() {
+  Ledger& ledger = job_.ledger;
+  std::vector<OpenChange> page;
+  if (pass_.kind == Pass::Kind::listed) {
+    for (; listed_ < pass_.ids.size(); ++listed_) {
+      std::ranges::move(ledger.open_changes({pass_.ids[listed_], pass_.ids[listed_]}, 1), std::back_inserter(page));
+    }
+    return page;
+  }
+  if (untouched_.last != 0) page = ledger.untouched(untouched_, page_size);
+  untouched_ = page.empty() ? IdRange{} : IdRange{page.back().latest.id + 1, untouched_.last};
+  if (!page.empty()) return page;
+  page = ledger.queued(job_.state.id, pass_.kind == Pass::Kind::early, position_, pass_.last_turn, page_size);
+  if (!page.empty()) position_ = {turn_of(page.back()), page.back().latest.id};
+  return page;
+}
+
+bool Queue::is_due(const OpenChange& change) {
+  if (!change.progress) return true;
+  const Progress& progress = *change.progress;
+  if (!is_movable(change) || progress.turn > pass_.last_turn || progress.rests_in == job_.run) return false;
+  // No wait is ever set this long, so the clock has been set back since.
+  const Duration longest = std::max(longest_backoff, job_.definition.policy.of(change.sending().op).ack_within);
+  const Time due = progress.turn == 0 || progress.due.value() > now_ + longest ? now_ : progress.due.value();
+  if (progress.state == State::failed) {
+    passed_over_.failed |= due <= now_ && !pass_.revives_failed;
+    return due <= now_ && pass_.revives_failed;
+  }
+  if (due > now_ && progress.state != State::awaiting) passed_over_.next_due = earliest(passed_over_.next_due, due);
+  return due <= now_;
+}
+
+void Queue::revise(OpenChange change, std::string cause) {
+  progress_of(change.progress, job_.payloads.set_of(change.latest.id).found_at).cause = std::move(cause);
+  job_.ledger.put_progress(job_.state.id, {&change, 1});
+}
+
+bool Queue::allow(std::span<const Change> changes) {
+  if (!pass_.allowance) return true;
+  const auto first_time =
+      std::ranges::count_if(changes, [&](const Change& change) { return turn_of(change.open) <= pass_.run_start; });
+  passed_over_.limited |= first_time > *pass_.allowance;
+  if (!passed_over_.limited) *pass_.allowance -= first_time;
+  return !passed_over_.limited;
+}
+
+bool Queue::take_repeat(RequestId request, Shipment& shipment) {
+  if (!repeated_.try_emplace(request, false).second) return false;
+  const auto stored = job_.ledger.request(request);
+  if (!stored) return false;
+  Parcel parcel{.idempotency_key = stored->idempotency_key, .digest = stored->digest};
+  for (std::optional<OpenChange>& member : open_members(job_.ledger, *stored)) {
+    if (!member || turn_of(*member) != request || !is_due(*member) || !member->progress->unanswered_since) return false;
+    if (next_step(*member, job_.definition.policy, now_) != Step::send) return false;
+    if (!needs_.resolve(parcel.members.emplace_back(job_.payloads.change(std::move(*member)))).empty()) return false;
+  }
+  if (allow(parcel.members)) shipment.parcels.push_back(std::move(parcel));
+  return repeated_[request] = true;
+}
+
+void Queue::take(OpenChange open, Shipment& shipment) {
+  if (const auto known = repeated_.find(turn_of(open)); known != repeated_.end() && known->second) return;
+  if (open.progress && open.progress->state == State::awaiting) {
+    open.progress->state = State::in_doubt;
+    open.progress->cause = "it was accepted, and no acknowledgement came within ack_within";
+    job_.ledger.put_progress(job_.state.id, {&open, 1});
+  }
+  const Step step = next_step(open, job_.definition.policy, now_);
+  if (step == Step::hold) {
+    open.progress->state = State::in_doubt;
+    open.progress->due.reset();
+    return job_.ledger.put_progress(job_.state.id, {&open, 1});
+  }
+  if (step == Step::send && open.progress && open.progress->unanswered_since &&
+      take_repeat(open.progress->turn, shipment))
+    return;
+  Change change = job_.payloads.change(std::move(open));
+  if (step == Step::withdraw) {
+    return amend(job_.ledger, job_.state.id, change.payload.key, [](Entry& entry) { close(entry, Ending::withdrawn); });
+  }
+  std::string waits_for = needs_.resolve(change);
+  if (step == Step::probe) {
+    shipment.parcels.push_back({.members = {std::move(change)}, .probe = true});
+  } else if (!waits_for.empty()) {
+    passed_over_.blocked = true;
+    if (!change.open.progress ||
+        (change.open.progress->state == State::waiting && change.open.progress->cause != waits_for)) {
+      revise(std::move(change.open), std::move(waits_for));
+    }
+  } else if (allow({&change, 1})) {
+    shipment.loose.push_back(std::move(change));
+  }
+}
+
+bool Queue::next(Shipment& shipment) {
+  now_ = job_.now();
+  if (page_.empty()) std::ranges::move(read_page(), std::back_inserter(page_));
+  const bool more = !page_.empty();
+  shipment.loose.reserve(page_.size());
+  for (size_t bytes = 0; !page_.empty() && bytes < shipment_bytes && !passed_over_.limited; page_.pop_front()) {
+    const size_t loose = shipment.loose.size();
+    const size_t parcels = shipment.parcels.size();
+    if (is_due(page_.front())) take(std::move(page_.front()), shipment);
+    if (shipment.loose.size() > loose) bytes += shipment.loose.back().payload.record.cells().size();
+    if (shipment.parcels.size() == parcels) continue;
+    for (const Change& member : shipment.parcels.back().members) bytes += member.payload.record.cells().size();
+  }
+  return more && !passed_over_.limited;
+}
+
+}  // namespace settle

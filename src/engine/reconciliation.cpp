@@ -1,0 +1,187 @@
+#include "engine/reconciliation.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "base/strings.h"
+#include "engine/apply.h"
+#include "engine/recovery.h"
+#include "engine/scan.h"
+
+namespace settle {
+namespace {
+
+constexpr size_t most_causes_logged = 5;
+
+/// A run scans twice if it tried the remote before reading a large backlog again.
+void add(ScanReport& total, const ScanReport& scan) {
+  const Diff& before = total.diff;
+  const Diff& found = scan.diff;
+  const int64_t counted_before = before.create + before.update + before.invalid;
+  total = {scan.kind,
+           scan.rows_read,
+           total.missed_by_watermark + scan.missed_by_watermark,
+           {before.create + found.create, before.update + found.update, before.remove + found.remove,
+            before.withdrawn + found.withdrawn, std::max<int64_t>(found.unchanged - counted_before, 0),
+            before.invalid + found.invalid}};
+}
+
+void log_summary(const Environment& env, const Report& report) {
+  const auto log = [&](Level level, const std::string& message) { env.log.write(level, report.status.name, message); };
+  const auto& [kind, rows_read, missed, diff] = report.scan;
+  const auto& [requested, acknowledged, affected] = report.counts;
+  const Status& status = report.status;
+  log(Level::summary, fmt::format("scan={} rows_read={} create={} update={} delete={} withdrawn={} invalid={} "
+                                  "rows_requested={} acknowledged={} "
+                                  "rows_affected={} open={}",
+                                  name_of(kind), rows_read, diff.create, diff.update, diff.remove, diff.withdrawn,
+                                  diff.invalid, requested, acknowledged, affected, status.open.total()));
+  if (acknowledged < requested) {
+    log(Level::warning, fmt::format("{} of {} sent {} NOT ACKNOWLEDGED", requested - acknowledged,
+                                    counted(requested, "record"), requested - acknowledged == 1 ? "was" : "were"));
+  }
+  if (affected != acknowledged)
+    log(Level::error, fmt::format("{} acknowledged, but {} MARKED in the ledger", acknowledged, affected));
+  if (missed > 0)
+    log(Level::warning, fmt::format("the sweep found {} that the watermark had missed", counted(missed, "change")));
+  for (const Cause& cause : std::span(status.causes).first(std::min(status.causes.size(), most_causes_logged))) {
+    log(cause.needs_person ? Level::error : Level::info,
+        fmt::format("{} {}: {}", cause.records, name_of(cause.state), cause.text));
+  }
+  if (status.causes.size() > most_causes_logged) log(Level::info, "`settle status` shows the other causes");
+  if (status.stuck) {
+    log(Level::error, fmt::format("{} has been open since {}, which is longer than stuck_after",
+                                  show_key(status.oldest.value().key), format_time(status.oldest.value().since)));
+  }
+}
+
+}  // namespace
+
+void log_invalid(const Job& job, const Plan& plan) {
+  for (const auto& [key, why] : plan.invalid)
+    job.log(Level::warning, fmt::format("invalid row {}: {}", show_key(key), why));
+  if (const int64_t more = plan.report.diff.invalid - std::ssize(plan.invalid); more > 0) {
+    job.log(Level::warning, fmt::format("and {} more; after a run, `settle list {} --state invalid` shows them all",
+                                        more, job.definition.name));
+  }
+}
+
+Reconciliation::Reconciliation(const Environment& env, const Definition& definition, Shared& shared, Report& report)
+    : env_(env), definition_(definition), shared_(shared), report_(report) {
+  report.status.name = definition.name;
+}
+
+bool Reconciliation::attempt(const std::function<void()>& step) {
+  const auto fail = [&](const char* what, Health health) {
+    env_.log.write(Level::error, definition_.name, what);
+    report_.add_problem(what, health);
+    return false;
+  };
+  try {
+    step();
+    return true;
+  } catch (const Error& error) {
+    return fail(error.what(), health_after(error));
+  } catch (const std::exception& error) {  // Out of memory or of threads, say.
+    return fail(error.what(), Health::needs_person);
+  }
+}
+
+bool Reconciliation::prepare() {
+  if (definition_.error) throw Error(*definition_.error);
+  Job& job = job_.emplace(env_, definition_.reconciler.value());
+  job.run = shared_.run;
+  job.remote = env_.wiring.remote(job.definition);
+  {
+    const std::scoped_lock turn(shared_.scanning);
+    job.address = job.remote->address();
+    job.remote->prepare(nullptr);
+  }
+  if (!env_.stop() && job.lock()) {
+    recover(job);
+    return true;
+  }
+  const std::string why = env_.stop() ? "stopped before its turn" : "another run is busy with it";
+  job.log(Level::warning, why);
+  report_.add_problem(why, Health::work_remains);
+  return false;
+}
+
+void Reconciliation::record_differences(bool full) {
+  Job& job = job_.value();
+  const std::scoped_lock turn(shared_.scanning);
+  const Guard hold = whole_hold(job);
+  if (std::exchange(job.state.hold, hold) != hold) {
+    job.ledger.save(job.state);
+    full = true;
+  }
+  Scanner scanner(job);
+  job.remote->prepare(&scanner.shape());
+  report_.counts += follow_edit(job);
+  const std::unique_ptr<Plan> plan = scanner.scan(full);
+  apply(job, *plan);
+  add(report_.scan, plan->report);
+  only_ = plan->only;
+  log_invalid(job, *plan);
+}
+
+/// With no query to check an edited definition against, the newest open record must do.
+void Reconciliation::check_without_source() {
+  Job& job = job_.value();
+  const ChangeId newest = job.ledger.tally(job.state.id).span.last;
+  if (newest == 0) return;
+  if (job.state.rules_digest != job.definition.digest) {
+    job.remote->check_fields(
+        job.payloads.payload(job.ledger.open_changes({newest, newest}, 1).at(0).latest.content).record.shape());
+  }
+  report_.counts += follow_edit(job);
+}
+
+void Reconciliation::scan() {
+  attempt([&] { sending_ = prepare(); });
+  if (sending_ && !attempt([&] { record_differences(shared_.options.full); })) {
+    // A source that is down holds up nothing that is already open.
+    sending_ = report_.status.health == Health::work_remains && attempt([&] { check_without_source(); });
+  }
+  sending_ = sending_ && job_.value().state.hold == Guard::none;
+}
+
+void Reconciliation::delete_first() {
+  sending_ = sending_ && attempt([&] {
+               Job& job = job_.value();
+               Delivery& delivery =
+                   delivery_.emplace(job, shared_.links.at(job.definition.remote->name), shared_.options.limit);
+               // A large backlog is read again only once the remote has shown that it will take it.
+               if (only_ && delivery.try_only(*only_) && !attempt([&] { record_differences(true); }))
+                 return delivery.stop();
+               delivery.clear_the_way();
+             });
+}
+
+void Reconciliation::finish() {
+  if (sending_) attempt([&] { delivery_.value().finish(); });
+  if (delivery_) report_.counts += delivery_->counts();
+  if (delivery_ && !delivery_->problem().empty()) {
+    job_.value().log(Level::warning, delivery_->problem());
+    report_.add_problem(delivery_->problem(), Health::in_step);
+  }
+  attempt([&] { conclude(); });
+  log_summary(env_, report_);
+  delivery_.reset();
+  job_.reset();
+}
+
+void Reconciliation::conclude() {
+  const Health so_far = report_.status.health;
+  if (job_ && job_->held_lock) {
+    const std::string problem = report_.problems.empty() ? "" : report_.problems.front();
+    env_.ledger.add_summary(job_->state.id, {shared_.run, env_.clock.now(), report_.counts, problem});
+    job_->held_lock.reset();
+  }
+  report_.status =
+      status_of(env_.ledger, definition_.name, job_ ? job_->definition.policy.retry : RetryPolicy{}, env_.clock.now());
+  report_.status.health = std::max(report_.status.health, so_far);
+}
+
+}  // namespace settle

@@ -1,0 +1,301 @@
+#include "engine/repair.h"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <utility>
+
+#include "base/decimal.h"
+#include "base/json.h"
+#include "base/strings.h"
+#include "engine/apply.h"
+#include "engine/recovery.h"
+#include "engine/scan.h"
+#include "engine/status.h"
+#include "model/transition.h"
+
+namespace settle {
+namespace {
+
+constexpr Duration patience_with_a_run = 5s;
+
+/// Why a repair does not apply to a record, or null if it was made.
+using Objection = const char*;
+
+class Repairer {
+ public:
+  Repairer(Job& job, const RepairOrder& order) : job_(job), order_(order), now_(job.now()) {}
+
+  RepairReport apply(Objection (Repairer::*make)(Entry&), const Selection& selection, bool only_open) {
+    const IdRange block = IdRange::of(job_.state.id);
+    const ChangeSet last = job_.ledger.change_set(block.last).value_or(ChangeSet{{block.first, block.first}});
+    ChangeSet set{
+        .ids = {last.ids.last + 1, last.ids.last}, .found_at = now_, .nonce = random_nonce(), .shape = last.shape};
+    new_ids_ = &set.ids;
+    RepairReport report;
+    std::map<std::string, int64_t> objections;
+    const Selected selected = select(job_, selection, only_open, [&](std::vector<Entry>& page) {
+      std::vector<Amendment> amendments;
+      for (Entry& entry : page) {
+        Amendment amendment{std::move(entry)};
+        amendment.begin();
+        if (const Objection objection = (this->*make)(amendment.entry)) {
+          ++objections[objection];
+        } else {
+          amendments.push_back(std::move(amendment));
+        }
+      }
+      write(amendments);
+      report.rows_affected += std::ssize(amendments);
+      return true;
+    });
+    if (set.ids.last >= set.ids.first) job_.ledger.add_change_set(set);
+    report.rows_requested = selected.matched + std::ssize(selected.unknown_keys);
+    for (const std::string& key : selected.unknown_keys)
+      report.notes.push_back(fmt::format("the ledger has no record {}", show_key(key)));
+    for (const auto& [objection, count] : objections)
+      report.notes.push_back(fmt::format("{} left alone: {}", counted(count, "record"), objection));
+    return report;
+  }
+
+  Objection retry(Entry& entry) {
+    if (const Objection objection = unsendable(entry)) return objection;
+    Progress& progress = begun(entry);
+    revive(progress, now_);
+    // Under `hold` this is the person's word that it may go again. A probe is still asked first.
+    const Step step = next_step(open_change_of(entry), job_.definition.policy, now_);
+    if (step == Step::hold) progress.state = State::waiting;
+    return nullptr;
+  }
+
+  Objection resend(Entry& entry) {
+    if (const Objection objection = entry.open ? unsendable(entry) : nullptr) return objection;
+    const bool deleting = entry.latest.op == Op::remove && job_.definition.policy.mode == Mode::mirror &&
+                          (entry.open || entry.ending == Ending::skipped);
+    if (!entry.open && !entry.seen && !deleting) return "no longer desired";
+    if (entry.ending == Ending::skipped && entry.latest.op == Op::none)
+      return "invalid, which only a correction at the source cures";
+    const ChangeId content = content_of(entry);
+    const Digest digest = content == entry.latest.content ? entry.latest.digest : entry.before.digest;
+    if (entry.open) close(entry, Ending::superseded);
+    const bool there = entry.standing().base != 0;
+    open_again(entry, deleting ? Op::remove : (there ? Op::update : Op::create), content, digest);
+    // The person doubts that the remote has it, so no return to the acknowledged value may cancel this.
+    if (there && entry.before.doubt == 0) entry.before.doubt = entry.before.base;
+    return nullptr;
+  }
+
+  Objection skip(Entry& entry) {
+    if (!entry.open) return "not open";
+    close(entry, entry.progress && entry.progress->leaving ? Ending::withdrawn : Ending::skipped);
+    return nullptr;
+  }
+
+  Objection ack(Entry& entry) {
+    if (!entry.open) return "not open";
+    const Version sent = open_change_of(entry).sending();
+    if (sent.op == Op::none) return "invalid, which only a correction at the source cures";
+    if (sent.op == Op::remove || !order_.remote_id.empty()) {
+      const bool whole = parse_number<int64_t>(order_.remote_id) && is_decimal(order_.remote_id);
+      job_.ledger.put_remote_id(
+          entry.origin, sent.op == Op::remove ? "" : (whole ? order_.remote_id : json::quote(order_.remote_id)));
+    }
+    if (sent.id == entry.latest.id) {
+      close(entry, Ending::manual);
+    } else {
+      job_.ledger.archive(job_.state.id, std::array{PastVersion{entry.key, sent, Ending::manual}});
+      pass_prior(entry, true, job_.definition.policy, now_);
+    }
+    return nullptr;
+  }
+
+  Objection baseline(Entry& entry) {
+    if (!entry.open) return "not open";
+    if (entry.latest.op == Op::none) return "invalid, which only a correction at the source cures";
+    if (entry.latest.op == Op::remove || (entry.progress && entry.progress->leaving))
+      return "no longer desired; `settle approve` or `settle skip` decides that";
+    close(entry, Ending::baseline);
+    return nullptr;
+  }
+
+  Objection approve(Entry& entry) {
+    if (!entry.open || entry.state() != State::held) return "not held";
+    Progress& progress = entry.progress.value();
+    progress.approved = progress.guard == Guard::letter_case;
+    progress.guard = Guard::none;
+    if (progress.leaving && (progress.state == State::failed || !progress.unanswered_since))
+      close(entry, Ending::withdrawn);
+    return nullptr;
+  }
+
+  /// Forgets all that the old address holds, and opens whatever the new one should.
+  Objection start_afresh(Entry& entry) {
+    const bool leaving = entry.progress && entry.progress->leaving;
+    const bool wanted =
+        entry.open ? is_put(entry.latest.op) && !leaving : entry.seen && entry.ending != Ending::skipped;
+    const ChangeId content = content_of(entry);
+    const Digest digest = content == entry.latest.content ? entry.latest.digest : entry.before.digest;
+    const Guard guard = entry.progress ? entry.progress->guard : Guard::none;
+    job_.ledger.put_remote_id(entry.origin, {});
+    entry.before = {};
+    if (entry.open && entry.latest.op == Op::none) {
+      const Progress old = entry.progress.value();
+      set_invalid(entry.progress.emplace(Progress{.since = old.since}), old.cause);
+      return nullptr;
+    }
+    entry.progress.reset();
+    if (entry.open || entry.ending != Ending::skipped) entry.ending = Ending::withdrawn;
+    entry.open = false;
+    if (!wanted) return nullptr;
+    open_again(entry, Op::create, content, digest);
+    if (entry.seen) entry.seen = digest;  // In `once` mode the row may have moved on; the next scan will see.
+    if (outlasts_versions(guard)) begun(entry).guard = guard;
+    return nullptr;
+  }
+
+ private:
+  static Objection unsendable(const Entry& entry) {
+    if (!entry.open) return "not open; `settle resend` sends a settled record again";
+    if (entry.state() == State::held) return "held; `settle approve` decides that";
+    return entry.latest.op == Op::none ? "invalid, which only a correction at the source cures" : nullptr;
+  }
+
+  Progress& begun(Entry& entry) {
+    return progress_of(entry.progress,
+                       entry.latest.id >= new_ids_->first ? now_ : job_.payloads.set_of(entry.latest.id).found_at);
+  }
+
+  void open_again(Entry& entry, Op op, ChangeId content, Digest digest) {
+    supersede(entry, {.id = ++new_ids_->last, .op = op, .content = content, .digest = digest}, job_.definition.policy,
+              now_, now_);
+  }
+
+  void write(std::vector<Amendment>& amendments) {
+    std::vector<Amendment*> pointers;
+    std::vector<OpenChange> opened;
+    std::vector<StepTaken> steps;
+    for (Amendment& amendment : amendments) {
+      pointers.push_back(&amendment);
+      if (amendment.is_new_version()) opened.push_back(open_change_of(amendment.entry));
+      add_step(steps, amendment.entry.latest.id, 0, now_, name_of(order_.repair), order_.by);
+    }
+    write_amendments(job_.ledger, job_.state.id, pointers);
+    job_.ledger.open(job_.state.id, opened);
+    job_.ledger.add_steps(steps);
+  }
+
+  Job& job_;
+  const RepairOrder& order_;
+  Time now_;
+  IdRange* new_ids_ = nullptr;
+};
+
+void take_lock(Job& job) {
+  Clock& clock = job.env.clock;
+  for (const Duration end = clock.steady() + patience_with_a_run; !job.lock(); clock.sleep(20ms)) {
+    if (clock.steady() < end) continue;
+    throw Error(
+        Fault::unavailable, fmt::format("a run is busy with {}", job.definition.name),
+        fmt::format("try again when it has ended, or end its sending with `settle pause {}`", job.definition.name));
+  }
+  recover(job);
+}
+
+/// The scan and the marking share a transaction, so that a crash cannot leave the history waiting to be sent.
+RepairReport baseline(Job& job, const RepairOrder& order) {
+  Scanner scanner(job);
+  job.state.hold = whole_hold(job);
+  if (order.selection.is_everything() && job.state.hold != Guard::address) job.state.hold = Guard::none;
+  const std::unique_ptr<Plan> plan = scanner.scan(true);
+  RepairReport report;
+  job.ledger.transact([&] {
+    apply(job, *plan);
+    report = Repairer(job, order).apply(&Repairer::baseline, order.selection, true);
+    job.ledger.save(job.state);
+  });
+  return report;
+}
+
+RepairReport release_reconciler(Job& job, const RepairOrder& order) {
+  if (!order.selection.is_everything()) {
+    throw Error(Fault::usage, fmt::format("all of {} is held, and is released together", job.definition.name),
+                "name no records");
+  }
+  const int64_t held = std::max(job.ledger.tally(job.state.id).total, job.state.desired);
+  const bool afresh = std::exchange(job.state.hold, Guard::none) == Guard::address && !order.moved;
+  if (afresh) {
+    Repairer(job, order).apply(&Repairer::start_afresh, {}, false);
+    job.state.swept_at.reset();
+  }
+  if (!job.state.address.empty()) job.state.address = afresh ? "" : job.address;
+  job.ledger.save(job.state);
+  return {std::max<int64_t>(held, 1), std::max<int64_t>(held, 1)};
+}
+
+RepairReport mark(Job& job, const RepairOrder& order) {
+  Repairer repairer(job, order);
+  Selection selection = order.selection;
+  switch (order.repair) {
+    case Repair::retry:
+      return repairer.apply(&Repairer::retry, selection, true);
+    case Repair::resend:
+      return repairer.apply(&Repairer::resend, selection, false);
+    case Repair::skip:
+      return repairer.apply(&Repairer::skip, selection, true);
+    case Repair::ack:
+      return repairer.apply(&Repairer::ack, selection, true);
+    default:
+      if (job.state.hold != Guard::none) return release_reconciler(job, order);
+      if (order.moved) return {.notes = {"its address has not changed"}};
+      if (selection.state.empty() && selection.key_values.empty()) selection.state = name_of(State::held);
+      return repairer.apply(&Repairer::approve, selection, true);
+  }
+}
+
+}  // namespace
+
+RepairReport repair(const Environment& env, const Reconciler& reconciler, const RepairOrder& order) {
+  Job job(env, reconciler);
+  job.remote = env.wiring.remote(reconciler);
+  take_lock(job);
+  try {
+    job.address = job.remote->address();
+    if (order.repair == Repair::approve) job.state.hold = whole_hold(job);
+  } catch (const Error& error) {
+    // A person's shell need not have the secrets that cron has: the address is then the last run's.
+    if (error.fault() != Fault::no_secret) throw;
+    job.address = job.state.last_address;
+  }
+  RepairReport report;
+  if (order.repair == Repair::baseline) {
+    report = baseline(job, order);
+  } else {
+    job.ledger.transact([&] { report = mark(job, order); });
+  }
+  const bool acknowledged =
+      (order.repair == Repair::baseline || order.repair == Repair::ack) && report.rows_affected > 0;
+  if (acknowledged && job.state.address.empty()) {
+    job.state.address = job.address;
+    job.ledger.save(job.state);
+  }
+  return report;
+}
+
+bool set_paused(const Environment& env, const Definition& definition, const std::string& by) {
+  Ledger& ledger = env.ledger;
+  bool changed = false;
+  ledger.transact([&] {
+    ledger.enrol(definition.name);
+    const ReconcilerState state = ledger.reconciler(definition.name);
+    changed = state.paused_by.empty() != by.empty();
+    if (changed) ledger.set_paused(state.id, by);
+    if (!by.empty() || changed || !definition.reconciler) return;
+    const std::string& connection = definition.reconciler->remote->name;
+    const ConnectionState known = ledger.connection(connection);
+    changed = known.paused_until > env.clock.now();
+    ledger.save_connection(connection, {.acknowledged_at = known.acknowledged_at});
+  });
+  return changed;
+}
+
+}  // namespace settle

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <span>
+
+#include "config/definitions.h"
+#include "model/record.h"
+#include "text/expression.h"
+#include "text/template.h"
+
+namespace settle {
+
+/// One row of the query, as the ledger would keep it.
+struct EncodedRow {
+  std::string key;
+  std::string cells;
+  Digest digest = 0;
+  std::string problem;  ///< Why it is invalid, if it is.
+  bool gone = false;    ///< Its `deleted` column is true.
+};
+
+/// Turns a query's rows into records, with canonical keys and digests.
+class RowEncoder {
+ public:
+  /// Throws if the definition names a column that the query lacks.
+  RowEncoder(const Reconciler& reconciler, const std::vector<std::string>& columns);
+
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  /// Positions in the query's rows.
+  [[nodiscard]] const std::vector<size_t>& key_columns() const { return key_columns_; }
+  [[nodiscard]] std::optional<size_t> watermark_column() const { return watermark_column_; }
+  [[nodiscard]] const KeyFormat& key_format() const { return key_format_; }
+
+  /// Valid until the next call.
+  const EncodedRow& encode(std::span<const Value> values);
+
+ private:
+  struct Field {
+    size_t column = 0;
+    std::optional<ColumnType> type;
+    size_t start = 0;  ///< Of its cell in the current row.
+    size_t size = 0;
+  };
+  struct Check {
+    Expression holds;
+    Template message;
+    std::string usual_message;
+  };
+
+  void compile_checks(const Reconciler& reconciler);
+  [[nodiscard]] std::string_view cell_of(size_t field) const {
+    return {row_.cells.data() + fields_[field].start, fields_[field].size};
+  }
+  void object(size_t field, std::string_view why);
+  void write_cells(std::span<const Value> values);
+  void write_digest();
+  void write_key();
+  void read_deleted(const Value& value);
+  void run_checks();
+
+  Shape shape_;
+  std::vector<Field> fields_;
+  std::vector<size_t> by_name_;  ///< Fields in the order in which they are digested.
+  Digest names_digest_ = 0;
+  std::vector<size_t> key_columns_;
+  std::vector<size_t> key_fields_;
+  KeyFormat key_format_;
+  std::optional<size_t> watermark_column_;
+  std::optional<size_t> deleted_column_;
+  std::string deleted_name_;
+  std::optional<sqlite::Database> expressions_;
+  std::vector<Check> checks_;
+
+  EncodedRow row_;
+  std::string canonical_;
+  std::string scratch_;
+};
+
+}  // namespace settle

@@ -1,0 +1,235 @@
+#include "engine/scan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/prefetch.h"
+#include "base/strings.h"
+#include "engine/diff.h"
+#include "engine/queue.h"
+
+namespace settle {
+namespace {
+
+constexpr int64_t most_open_rechecked = 10'000;
+
+/// Reading by key costs about ten times as much per row as reading everything.
+size_t most_worth_reading(int64_t desired) {
+  return static_cast<size_t>(std::clamp<int64_t>(desired / 10, 20'000, 200'000));
+}
+
+/// Covers everything that decides which records are desired, including the columns behind a `*`.
+Digest digest_desired(const Reconciler& definition, const std::string& source,
+                      const std::vector<std::string>& columns) {
+  std::vector<std::string> parts{secret_digest(source),
+                                 definition.desired.text,
+                                 lower(definition.watermark.text),
+                                 lower(definition.deleted.text),
+                                 std::string(name_of(definition.policy.mode)),
+                                 definition.policy.keep_unsent ? "keep" : ""};
+  parts.insert(parts.end(), columns.begin(), columns.end());
+  for (const auto& [column, type] : definition.types) parts.push_back(fmt::format("{} {}", column.text, name_of(type)));
+  for (const FieldCheck& field : definition.fields) parts.insert(parts.end(), {field.check.text, field.message.text});
+  return digest_of(fmt::to_string(fmt::join(parts, "\x1f")));
+}
+
+}  // namespace
+
+/// The keys that an incremental scan reads again by key, so that what goes out is the newest form of a
+/// record and a second row with its key is seen.
+class Scanner::Suspects {
+ public:
+  explicit Suspects(Job& job) : job_(job) {}
+
+  /// Every open record; or, of too many, those that would be sent first, which it then returns.
+  std::optional<std::vector<ChangeId>> add_open() {
+    const OpenTally tally = job_.ledger.tally(job_.state.id);
+    if (tally.total <= most_open_rechecked) {
+      for_each_open(job_.ledger, job_.state.id, [&](const std::vector<OpenChange>& page) { add(page); });
+      return std::nullopt;
+    }
+    bool complete = false;
+    const std::vector<OpenChange> head = Queue::head(job_, complete);
+    add(head);
+    std::vector<ChangeId> ids;
+    for (const OpenChange& change : head) ids.push_back(change.latest.id);
+    return complete ? std::nullopt : std::optional(ids);
+  }
+
+  /// Takes over the keys of rows that would update or delete a record, and passes the other rows on.
+  void sift(const std::vector<EncodedRow>& rows, Sightings& sightings) {
+    std::vector<std::string> keys;
+    std::ranges::transform(rows, std::back_inserter(keys), &EncodedRow::key);
+    const std::vector<Entry> entries = load_entries(job_.ledger, job_.state.id, std::move(keys));
+    for (size_t index = 0; index < rows.size(); ++index) {
+      const EncodedRow& row = rows[index];
+      const Entry& entry = entries[index];
+      const bool differs = entry.seen != (row.gone ? std::nullopt : std::optional(row.digest));
+      if (expected_.contains(row.key) || (entry.known() && (differs || entry.open))) {
+        expected_[row.key] = true;
+      } else {
+        sightings.add(row, false);
+      }
+    }
+  }
+
+  [[nodiscard]] std::vector<std::vector<std::string>> values(const KeyFormat& format) const {
+    std::vector<std::vector<std::string>> keys;
+    for (const auto& [key, expected] : expected_) {
+      if (auto parts = format.values(key)) keys.push_back(std::move(*parts));
+    }
+    return keys;
+  }
+
+  /// Notes that a key was read, and returns whether it was asked for.
+  bool found(const std::string& key) {
+    const auto suspect = expected_.find(key);
+    if (suspect != expected_.end()) suspect->second = false;
+    return suspect != expected_.end();
+  }
+
+  [[nodiscard]] bool any_missed() const {
+    return std::ranges::any_of(expected_, [](const auto& suspect) { return suspect.second; });
+  }
+
+ private:
+  void add(const std::vector<OpenChange>& changes) {
+    std::vector<std::string> keys;
+    for (const OpenChange& change : changes) keys.emplace_back(job_.payloads.payload(change.latest.content).key);
+    for (const Entry& entry : load_entries(job_.ledger, job_.state.id, std::move(keys)))
+      expected_[entry.key] = entry.seen.has_value();
+  }
+
+  Job& job_;
+  std::map<std::string, bool> expected_;  ///< True while the key should be in the source and has not been read.
+};
+
+Scanner::Scanner(Job& job)
+    : job_(job),
+      began_(job.now()),
+      source_(job.env.wiring.source(job.definition)),
+      query_(source_->open(job.definition.desired, job.env.stop)),
+      encoder_(job.definition, query_->columns()),
+      shape_(job.shapes.emplace_back(encoder_.shape())),
+      key_digest_(digest_of(encoder_.key_format().of(std::vector<std::string>(job.definition.key.size())))),
+      desired_digest_(digest_desired(job.definition, source_->address(), query_->columns()) ^ key_digest_) {
+  job.remote->check_fields(shape_);
+  if (job.state.desired_digest == desired_digest_) watermark_ = Watermark::parse(job.state.watermark);
+}
+
+std::unique_ptr<Plan> Scanner::new_plan() const {
+  const ReconcilerState& state = job_.state;
+  auto plan = std::make_unique<Plan>();
+  plan->findings = {.desired_before = state.desired,
+                    .first_scan = !state.desired_digest,
+                    .redefined = state.desired_digest && state.desired_digest != desired_digest_,
+                    .rekeyed = state.key_digest && state.key_digest != key_digest_};
+  plan->next = state;
+  plan->next.desired_digest = desired_digest_;
+  plan->next.key_digest = key_digest_;
+  plan->set = {.run = job_.run, .found_at = began_, .nonce = random_nonce(), .shape = shape_};
+  plan->shape = &shape_;
+  return plan;
+}
+
+bool Scanner::refresh_is_due() const {
+  const auto& every = job_.definition.policy.refresh_every;
+  const auto& oldest = job_.state.oldest_sent_at;
+  return every && (!oldest || *oldest + *every <= began_ || *oldest > began_);
+}
+
+std::unique_ptr<Plan> Scanner::scan(bool force_full) {
+  const auto& swept_at = job_.state.swept_at;
+  const bool sweep_is_due = !swept_at || began_ - *swept_at >= job_.definition.sweep_every || began_ < *swept_at;
+  std::string scratch;
+  const auto bound = watermark_.bound(began_, scratch);
+  std::unique_ptr<Plan> plan;
+  if (bound && !force_full && !sweep_is_due && !refresh_is_due()) plan = incremental(*bound);
+  return plan ? std::move(plan) : full();
+}
+
+bool Scanner::read(Query::Rows rows, const Batches& visit) {
+  Prefetch<RowBatch> batches(std::move(rows));
+  size_t count = 0;
+  for (size_t seen = 1; const RowBatch* batch = batches.next(); ++seen) {
+    if (!visit(*batch)) return false;
+    count += batch->size();
+    if (seen % 64 != 0) continue;
+    if (job_.env.stop()) throw Error(Fault::unavailable, "the scan was interrupted");
+    job_.env.log.progress(job_.definition.name, fmt::format("read {} rows", count));
+  }
+  return true;
+}
+
+bool Scanner::observe(WatermarkScan& mark, std::span<const Value> row) const {
+  const auto column = encoder_.watermark_column();
+  return column && mark.observe(row[*column]);
+}
+
+std::unique_ptr<Plan> Scanner::full() {
+  const Policy& policy = job_.definition.policy;
+  auto plan = new_plan();
+  plan->report.kind = ScanKind::full;
+  plan->next.swept_at = began_;
+  if (refresh_is_due()) {
+    plan->stale_before = began_ - policy.refresh_every.value();
+    plan->next.oldest_sent_at = began_;
+  }
+  Sightings sightings(plan->cells);
+  WatermarkScan mark(watermark_, true, began_);
+  read(query_->all(), [&](const RowBatch& batch) {
+    for (size_t row = 0; row < batch.size(); ++row)
+      sightings.add(encoder_.encode(batch[row]), observe(mark, batch[row]));
+    return true;
+  });
+  query_.reset();
+  const Watermark next = mark.finish(job_.now(), job_.definition.overlap);
+  plan->next.watermark = next.store();
+  if (!mark.sortable()) {
+    job_.log(Level::warning, fmt::format("every scan is full, because the watermark {} does not sort by time: {}",
+                                         job_.definition.watermark.text, next.unsortable()));
+  }
+  // A record that was kept until it was sent is then no longer desired, though its row has not changed.
+  const bool afresh =
+      plan->findings.redefined || plan->stale_before || (policy.mode == Mode::mirror && policy.keep_unsent);
+  find_differences(job_, sightings, afresh ? Coverage::all_keys : Coverage::all_rows, *plan);
+  return plan;
+}
+
+std::unique_ptr<Plan> Scanner::incremental(const Value& bound) {
+  auto plan = new_plan();
+  plan->report.kind = ScanKind::incremental;
+  Sightings sightings(plan->cells);
+  WatermarkScan mark(watermark_, false, began_);
+  Suspects suspects(job_);
+  plan->only = suspects.add_open();
+
+  size_t recent = 0;
+  std::vector<EncodedRow> rows;
+  const bool whole = read(query_->since(encoder_.watermark_column().value(), bound), [&](const RowBatch& batch) {
+    rows.clear();
+    for (size_t row = 0; row < batch.size(); ++row) {
+      observe(mark, batch[row]);
+      rows.push_back(encoder_.encode(batch[row]));
+    }
+    suspects.sift(rows, sightings);
+    return mark.sortable() && (recent += rows.size()) <= most_worth_reading(job_.state.desired);
+  });
+  if (!whole) return nullptr;
+
+  read(query_->with_keys(encoder_.key_columns(), suspects.values(encoder_.key_format())), [&](const RowBatch& batch) {
+    for (size_t index = 0; index < batch.size(); ++index) {
+      if (const EncodedRow& row = encoder_.encode(batch[index]); suspects.found(row.key)) sightings.add(row, false);
+    }
+    return true;
+  });
+  if (suspects.any_missed()) return nullptr;
+  query_.reset();
+  plan->next.watermark = mark.finish(job_.now(), job_.definition.overlap).store();
+  find_differences(job_, sightings, Coverage::some_rows, *plan);
+  return plan;
+}
+
+}  // namespace settle

@@ -1,0 +1,105 @@
+#include "engine/status.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "model/guard.h"
+
+namespace settle {
+namespace {
+
+constexpr std::string_view never_tried = "not sent yet";
+
+/// Until a run recovers them, the requests of a dead one still stand as intents.
+void count_abandoned(Ledger& ledger, ReconcilerId id, std::vector<OpenGroup>& groups) {
+  OpenGroup abandoned{.state = State::in_doubt, .cause = "a run ended before it recorded a reply"};
+  for (const StoredRequest& intent : ledger.intents(id)) {
+    for (const std::optional<OpenChange>& member : open_members(ledger, intent)) {
+      if (!member || (member->progress && member->progress->state != State::waiting)) continue;
+      const std::string_view cause = member->progress ? member->progress->cause : std::string_view();
+      const auto group = std::ranges::find_if(groups, [&](const OpenGroup& own) {
+        return own.state == State::waiting && own.guard == Guard::none && own.changes > 0 && own.cause == cause;
+      });
+      if (group == groups.end()) continue;
+      --group->changes;
+      ++abandoned.changes;
+    }
+  }
+  groups.push_back(abandoned);
+}
+
+Cause cause_of(const OpenGroup& group, const std::string& name) {
+  if (group.guard != Guard::none) return {State::held, 0, explain_guard(group.guard, name), true};
+  Cause cause{group.state, 0, group.cause.empty() ? std::string(never_tried) : group.cause,
+              group.stopped || group.state == State::failed};
+  if (group.state == State::failed && !group.stopped) cause.text.insert(0, "out of attempts: ");
+  if (group.state == State::in_doubt && group.stopped) {
+    cause.text += fmt::format(
+        "; look at the remote, then `settle ack {0} KEY` if it is there, or `settle retry {0} KEY` if not", name);
+  }
+  return cause;
+}
+
+std::vector<Cause> causes_of(const std::vector<OpenGroup>& groups, const std::string& name) {
+  std::map<std::pair<State, std::string>, Cause> merged;
+  for (const OpenGroup& group : groups) {
+    if (group.changes == 0) continue;
+    const Cause cause = cause_of(group, name);
+    merged.try_emplace({cause.state, cause.text}, cause).first->second.records += group.changes;
+  }
+  std::vector<Cause> causes;
+  for (auto& [alike, cause] : merged) causes.push_back(std::move(cause));
+  std::ranges::stable_sort(causes, std::greater{}, &Cause::records);
+  return causes;
+}
+
+Status::Oldest oldest_of(Ledger& ledger, const OpenTally& tally) {
+  PayloadReader payloads(ledger);
+  std::pair oldest(tally.span.first, payloads.set_of(tally.span.first).found_at);
+  if (tally.oldest_with_progress && tally.oldest_with_progress->second < oldest.second)
+    oldest = *tally.oldest_with_progress;
+  const OpenChange change = ledger.open_changes({oldest.first, oldest.first}, 1).at(0);
+  return {std::string(payloads.payload(change.latest.content).key), oldest.second};
+}
+
+}  // namespace
+
+Status status_of(Ledger& ledger, const std::string& name, const RetryPolicy& retry, Time now) {
+  Status status{.name = name};
+  ledger.snapshot([&] {
+    const ReconcilerState state = ledger.reconciler(name);
+    OpenTally tally = ledger.tally(state.id);
+    status.paused_by = state.paused_by;
+    status.running = ledger.is_locked(state.id);
+    status.last_run = ledger.last_summary(state.id);
+    if (tally.total > 0) status.oldest = oldest_of(ledger, tally);
+    tally.groups.push_back({.changes = tally.untouched});
+    if (!status.running) count_abandoned(ledger, state.id, tally.groups);
+    if (state.hold != Guard::none)
+      tally.groups = {{.guard = state.hold, .changes = std::max(tally.total, state.desired)}};
+    status.causes = causes_of(tally.groups, name);
+  });
+  status.stuck = status.oldest && now - status.oldest->since > retry.stuck_after;
+  for (const Cause& cause : status.causes) {
+    status.open[cause.state] += cause.records;
+    if (cause.state != State::awaiting)
+      status.health = std::max(status.health, cause.needs_person ? Health::needs_person : Health::work_remains);
+  }
+  if (status.stuck) status.health = Health::needs_person;
+  return status;
+}
+
+Guard whole_hold(const Job& job) {
+  const ReconcilerState& state = job.state;
+  if (!state.address.empty()) return state.address == job.address ? Guard::none : Guard::address;
+  if (state.desired_digest && state.hold != Guard::renamed) return Guard::none;
+  const auto& defined = job.env.project.definitions();
+  const bool orphan = std::ranges::any_of(job.ledger.reconcilers(), [&](const ReconcilerState& other) {
+    return other.address == job.address && std::ranges::count(defined, other.name, &Definition::name) == 0;
+  });
+  return orphan ? Guard::renamed : Guard::none;
+}
+
+}  // namespace settle

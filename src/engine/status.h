@@ -1,0 +1,45 @@
+#pragma once
+
+#include "engine/job.h"
+
+namespace settle {
+
+/// Each outranks those before it.
+enum class Health { in_step, work_remains, needs_person, misconfigured };
+
+inline Health health_after(const Error& error) {
+  return error.fault() == Fault::unavailable ? Health::work_remains : Health::misconfigured;
+}
+
+/// Open changes with one cause.
+struct Cause {
+  State state = State::waiting;
+  int64_t records = 0;
+  std::string text;
+  bool needs_person = false;
+};
+
+struct Status {
+  struct Oldest {
+    std::string key;
+    Time since;
+  };
+
+  std::string name;
+  OpenCounts open;
+  std::vector<Cause> causes;  ///< The largest first.
+  std::optional<Oldest> oldest;
+  bool stuck = false;
+  std::string paused_by;
+  bool running = false;
+  std::optional<RunSummary> last_run;
+  Health health = Health::in_step;
+};
+
+/// What is open and why, from the ledger alone. Its cost does not grow with the number of records.
+Status status_of(Ledger& ledger, const std::string& name, const RetryPolicy& retry, Time now);
+
+/// The guard that holds all of a reconciler, going by the job's address.
+Guard whole_hold(const Job& job);
+
+}  // namespace settle
