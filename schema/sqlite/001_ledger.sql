@@ -2,7 +2,7 @@
 --
 -- The layout serves a million changes as well as one. The key index (record) is written only when a
 -- scan finds a change, in key order. From then on a change is addressed by a dense integer id, its
--- payload is written once, and an acknowledgement only deletes a narrow row (open_change).
+-- payload is written once, and an acknowledgement only trims a stretch of ids (open_change).
 --
 -- The ids of changes and requests are (reconciler << 40) + a count from 1.
 -- The busiest tables test with OR, because SQLite builds an index for each IN list.
@@ -23,7 +23,7 @@ CREATE TABLE reconciler (
   last_address_after INTEGER NOT NULL DEFAULT 0,
   hold           TEXT NOT NULL DEFAULT 'none' CHECK (hold IN ('none', 'address', 'renamed')),
   paused_by      TEXT NOT NULL DEFAULT '',
-  open           INTEGER NOT NULL DEFAULT 0 CHECK (open >= 0)  -- Its rows in open_change.
+  open           INTEGER NOT NULL DEFAULT 0 CHECK (open >= 0)  -- Its changes in open_change.
 ) STRICT;
 
 CREATE TABLE run (
@@ -87,24 +87,38 @@ CREATE TABLE change_set (
 ) STRICT;
 
 -- The content of consecutive changes, a line each: the key, U+001F, and a JSON value for each of the
--- change set's columns, separated by tabs.
+-- change set's columns, separated by tabs. The lines are one LZ4 block.
 CREATE TABLE payload (
   first_change INTEGER PRIMARY KEY,
-  lines        TEXT NOT NULL
+  size         INTEGER NOT NULL CHECK (size > 0),  -- Unpacked.
+  lines        BLOB NOT NULL
 ) STRICT;
 
+-- The open changes, in stretches of consecutive ids that are alike: a first load is a handful of rows.
 CREATE TABLE open_change (
-  id      INTEGER PRIMARY KEY,
-  version INTEGER NOT NULL,
-  op      TEXT CHECK (op IS NULL OR op = 'update' OR op = 'delete' OR op = 'none'),
-  content INTEGER,
-  origin  INTEGER
+  last_change  INTEGER PRIMARY KEY,
+  first_change INTEGER NOT NULL CHECK (first_change <= last_change AND first_change >> 40 = last_change >> 40),
+  version      INTEGER NOT NULL CHECK (version >= 0),
+  op           TEXT NOT NULL CHECK (op = 'create' OR op = 'update' OR op = 'delete' OR op = 'none'),
+  -- How far before each change's own id lie those of its content and of its record's first change.
+  content_back INTEGER NOT NULL CHECK (content_back >= 0),
+  origin_back  INTEGER NOT NULL CHECK (origin_back >= content_back)
 ) STRICT;
+
+CREATE TRIGGER open_in BEFORE INSERT ON open_change BEGIN
+  SELECT RAISE(ABORT, 'a change cannot be open twice')
+  WHERE (SELECT first_change FROM open_change WHERE last_change >= new.first_change ORDER BY last_change) <= new.last_change;
+  UPDATE reconciler SET open = open + new.last_change - new.first_change + 1 WHERE id = new.last_change >> 40;
+END;
+
+CREATE TRIGGER open_out AFTER DELETE ON open_change BEGIN
+  UPDATE reconciler SET open = open - (old.last_change - old.first_change + 1) WHERE id = old.last_change >> 40;
+END;
 
 -- What more there is to say of an open change. One with no row here is waiting and was never tried.
 -- Rows are replaced whole, never updated.
 CREATE TABLE progress (
-  id               INTEGER PRIMARY KEY REFERENCES open_change DEFERRABLE INITIALLY DEFERRED,
+  id               INTEGER PRIMARY KEY,
   reconciler       INTEGER NOT NULL CHECK (id >> 40 = reconciler),
   early            INTEGER NOT NULL,  -- Deletes, and changes with a prior version, go before the rest.
   state            TEXT NOT NULL
@@ -159,6 +173,13 @@ CREATE TRIGGER tally_out AFTER DELETE ON progress BEGIN
   WHERE (reconciler, state, guard, stopped, cause) = (old.reconciler, old.state, old.guard, old.due IS NULL, old.cause);
   DELETE FROM tally
   WHERE (reconciler, state, guard, stopped, cause, changes) = (old.reconciler, old.state, old.guard, old.due IS NULL, old.cause, 0);
+END;
+
+-- A scan writes its change set last, and until then may give progress to changes that it has yet to open.
+CREATE TRIGGER progress_is_open BEFORE INSERT ON progress
+WHEN (SELECT last_change FROM change_set WHERE first_change <= new.id ORDER BY first_change DESC) >= new.id BEGIN
+  SELECT RAISE(ABORT, 'a change that is not open has no progress')
+  WHERE (SELECT first_change <= new.id FROM open_change WHERE last_change >= new.id ORDER BY last_change) IS NOT 1;
 END;
 
 CREATE TRIGGER progress_whole BEFORE UPDATE ON progress BEGIN

@@ -35,11 +35,8 @@ SELECT key, seen FROM record WHERE reconciler = :reconciler AND key > :after ORD
 
 -- name: records_by_key
 SELECT k.rowid, r.seen, r.change, r.version, r.op, r.digest, r.content, r.origin, r.ending, r.base, r.base_digest, r.doubt,
-       CASE WHEN p.id IS NOT NULL THEN 2 WHEN o.id IS NOT NULL THEN 1 ELSE 0 END
-FROM settle_rows(:rows) k
-CROSS JOIN record r ON r.reconciler = :reconciler AND r.key = k.c0
-LEFT JOIN open_change o ON o.id = r.change
-LEFT JOIN progress p ON p.id = o.id;
+       (SELECT first_change <= r.change FROM open_change WHERE last_change >= r.change ORDER BY last_change)
+FROM settle_rows(:rows) k CROSS JOIN record r ON r.reconciler = :reconciler AND r.key = k.c0;
 
 -- name: put_first_versions
 INSERT OR REPLACE INTO record (reconciler, key, seen, change) SELECT :reconciler, c0, c1, c2 FROM settle_rows(:rows);
@@ -61,19 +58,22 @@ SELECT first_change, last_change, run, found_at, nonce, columns
 FROM change_set WHERE first_change BETWEEN :floor AND :change ORDER BY first_change DESC LIMIT 1;
 
 -- name: add_payloads
-INSERT INTO payload VALUES (:first, :lines);
+INSERT INTO payload VALUES (:first, :size, :lines);
 
 -- name: payloads
-SELECT first_change, lines FROM payload WHERE first_change <= :change ORDER BY first_change DESC LIMIT 1;
+SELECT first_change, size, lines FROM payload WHERE first_change <= :change ORDER BY first_change DESC LIMIT 1;
 
 -- name: open
-INSERT OR FAIL INTO open_change SELECT c0, c1, c2, c3, c4 FROM settle_rows(:rows);
+INSERT INTO open_change VALUES (:last, :first, :version, :op, :content_back, :origin_back);
+
+-- name: stretches
+SELECT first_change, last_change, version, op, content_back, origin_back FROM open_change WHERE last_change >= :from ORDER BY last_change;
 
 -- name: close
-DELETE FROM open_change WHERE id BETWEEN :first AND :last;
+DELETE FROM open_change WHERE last_change BETWEEN :first AND :last;
 
 -- name: count_open
-UPDATE reconciler SET open = open + :more WHERE id = :id;
+SELECT open FROM reconciler WHERE id = :id;
 
 -- name: drop_progress
 DELETE FROM progress WHERE id BETWEEN :first AND :last;
@@ -87,37 +87,25 @@ SELECT state, guard, cause, since, due, attempts, turn, rests_in, unanswered_sin
        prior_change, prior_version, prior_op, prior_content, prior_digest
 FROM progress WHERE id = :id;
 
--- The four queries for open changes give the same columns; the last says whether there is progress.
-
--- name: open_changes
-SELECT o.id, o.version, o.op, o.content, o.origin, p.id IS NOT NULL
-FROM open_change o LEFT JOIN progress p ON p.id = o.id WHERE o.id BETWEEN :first AND :last ORDER BY o.id LIMIT :most;
-
--- name: untouched
-SELECT id, version, op, content, origin, 0 FROM open_change o
-WHERE id BETWEEN :first AND :last AND NOT EXISTS (SELECT 1 FROM progress WHERE id = o.id) ORDER BY id LIMIT :most;
+-- name: with_progress
+SELECT id FROM progress WHERE id BETWEEN :first AND :last ORDER BY id;
 
 -- name: queued
-SELECT o.id, o.version, o.op, o.content, o.origin, 1
-FROM progress p INDEXED BY progress_queue CROSS JOIN open_change o ON o.id = p.id
-WHERE p.reconciler = :reconciler AND p.early = :early AND p.due IS NOT NULL AND p.guard = 'none'
-  AND p.turn BETWEEN :first_turn AND :last_turn
-ORDER BY p.turn, p.id LIMIT :most;
+SELECT id FROM progress INDEXED BY progress_queue
+WHERE reconciler = :reconciler AND early = :early AND due IS NOT NULL AND guard = 'none' AND turn BETWEEN :first_turn AND :last_turn
+ORDER BY turn, id LIMIT :most;
 
 -- name: queued_in_turn
-SELECT o.id, o.version, o.op, o.content, o.origin, 1
-FROM progress p INDEXED BY progress_queue CROSS JOIN open_change o ON o.id = p.id
-WHERE p.reconciler = :reconciler AND p.early = :early AND p.due IS NOT NULL AND p.guard = 'none'
-  AND p.turn = :turn AND p.id > :after
-ORDER BY p.id LIMIT :most;
+SELECT id FROM progress INDEXED BY progress_queue
+WHERE reconciler = :reconciler AND early = :early AND due IS NOT NULL AND guard = 'none' AND turn = :turn AND id > :after
+ORDER BY id LIMIT :most;
 
 -- name: successor
 SELECT id FROM progress WHERE prior_change = :prior;
 
 -- name: open_span
-SELECT (SELECT min(id) FROM open_change WHERE id BETWEEN :first AND :last),
-       (SELECT max(id) FROM open_change WHERE id BETWEEN :first AND :last),
-       (SELECT open FROM reconciler WHERE id = :reconciler);
+SELECT (SELECT first_change FROM open_change WHERE last_change BETWEEN :first AND :last ORDER BY last_change),
+       (SELECT max(last_change) FROM open_change WHERE last_change BETWEEN :first AND :last);
 
 -- name: oldest_progress
 SELECT id, since FROM progress WHERE reconciler = :reconciler ORDER BY since LIMIT 1;

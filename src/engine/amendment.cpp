@@ -24,7 +24,7 @@ int64_t write_amendments(Ledger& ledger, ReconcilerId id, std::span<Amendment* c
   ledger.put(id, entries);
   ledger.archive(id, past);
   const int64_t count = ledger.close(id, closed);
-  ledger.open(id, reopened);
+  ledger.open(reopened);
   ledger.put_progress(id, progressed);
   return count;
 }

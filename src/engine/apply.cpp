@@ -77,23 +77,22 @@ class Replayer {
   ChangeId next_delete_;
 };
 
-bool fill(Openings& openings, OpeningBatch& batch) {
+bool fill(Openings& openings, PayloadPacker& packer, OpeningBatch& batch) {
   constexpr size_t most_changes = 1024;
   constexpr size_t most_bytes = size_t{256} << 10U;
   batch.changes.clear();
   batch.pages.clear();
-  std::string line;
   for (size_t bytes = 0; batch.changes.size() < most_changes && bytes < most_bytes;) {
     std::string_view key;
     std::string_view cells;
     if (!openings.next(batch.changes.emplace_back(), key, cells)) {
       batch.changes.pop_back();
+      packer.finish(batch.pages);
       return false;
     }
     if (cells.empty()) continue;
-    spell_payload(line, key, cells);
-    add_payload(batch.pages, batch.changes.back().latest.id, line);
-    bytes += line.size();
+    packer.add(batch.changes.back().latest.id, key, cells, batch.pages);
+    bytes += cells.size();
   }
   return true;
 }
@@ -151,9 +150,10 @@ void apply(Job& job, const Plan& plan) {
       write_amendments(ledger, id, amendments);
       job.env.log.progress(job.definition.name, fmt::format("recorded {} changes", written += batch.size()));
     });
-    Prefetch<OpeningBatch> batches([&](OpeningBatch& batch) { return fill(openings, batch); });
+    PayloadPacker packer;
+    Prefetch<OpeningBatch> batches([&](OpeningBatch& batch) { return fill(openings, packer, batch); });
     while (const OpeningBatch* batch = batches.next()) {
-      ledger.open(id, batch->changes);
+      ledger.open(batch->changes);
       for (const PayloadPage& page : batch->pages) ledger.add_payloads(page);
     }
     if (plan.set.ids.last >= plan.set.ids.first) ledger.add_change_set(plan.set);

@@ -111,10 +111,9 @@ class Previewer {
       change.payload = job_.payloads.payload(change.open.latest.content);
       return change;
     }
-    const auto line = std::make_shared<std::string>();
-    spell_payload(*line, key, cells);
-    change.payload = parse_payload(*line, *plan_.shape);
-    change.payload.page = line;
+    const auto copy = std::make_shared<const std::string>(std::string(key).append(cells));
+    const std::string_view both = *copy;
+    change.payload = {both.substr(0, key.size()), Record(*plan_.shape, both.substr(key.size())), copy};
     return change;
   }
 

@@ -8,7 +8,7 @@
 namespace settle {
 namespace {
 
-constexpr size_t page_size = 2000;
+constexpr size_t page_size = 4000;
 constexpr size_t shipment_bytes = size_t{2} << 20U;
 
 bool is_movable(const OpenChange& change) {

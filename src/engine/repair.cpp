@@ -180,7 +180,7 @@ class Repairer {
       add_step(steps, amendment.entry.latest.id, 0, now_, name_of(order_.repair), order_.by);
     }
     write_amendments(job_.ledger, job_.state.id, pointers);
-    job_.ledger.open(job_.state.id, opened);
+    job_.ledger.open(opened);
     job_.ledger.add_steps(steps);
   }
 

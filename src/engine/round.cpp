@@ -63,10 +63,7 @@ Round::Round(Job& job, Pass pass, Tally& tally)
         unfit_.push_back(std::move(change.open));
       }) {}
 
-Round::~Round() {
-  if (turn_done_.valid() && job_.env.threads) turn_done_.wait();
-  job_.remote->abandon();
-}
+Round::~Round() { job_.remote->abandon(); }
 
 Halt Round::run() {
   while (true) {
@@ -139,8 +136,8 @@ void Round::begin_turn() {
     request.run = job_.run;
     if (request.idempotency_key.empty()) request.idempotency_key = unique_name(tally_.nonce, request.id);
   }
-  turn_done_ = std::async(job_.env.threads ? std::launch::async : std::launch::deferred,
-                          [this, &turn = *turn_] { job_.ledger.transact([&] { take_turn(turn); }); });
+  const auto task = [this, &turn = *turn_] { job_.ledger.transact([&] { take_turn(turn); }); };
+  turn_done_ = job_.env.threads ? worker_.start(task) : std::async(std::launch::deferred, task);
 }
 
 void Round::take_turn(Turn& turn) {

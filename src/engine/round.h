@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "base/worker.h"
 #include "engine/batcher.h"
 
 namespace settle {
@@ -86,6 +87,7 @@ class Round {
 
   std::unique_ptr<Turn> turn_;
   std::future<void> turn_done_;
+  Worker worker_;  ///< Last, so that its turn ends before anything that it uses.
 };
 
 }  // namespace settle

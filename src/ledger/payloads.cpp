@@ -1,6 +1,7 @@
 #include "ledger/payloads.h"
 
 #include <fmt/format.h>
+#include <lz4.h>
 
 #include <algorithm>
 
@@ -11,8 +12,9 @@ namespace settle {
 namespace {
 
 constexpr char key_end = '\x1f';
-/// Four rows fill one of the ledger's 16 KiB pages, and one payload is cheap to fetch alone.
-constexpr size_t page_bytes = 4060;
+/// Large enough to pack well, and small enough that one payload is cheap to fetch alone.
+constexpr size_t page_bytes = 6000;
+constexpr int64_t largest_page = 2 * max_record_bytes;
 
 [[noreturn]] void missing(ChangeId change) {
   throw Error(Fault::usage, fmt::format("the ledger is damaged: change {} has no content", change),
@@ -21,24 +23,21 @@ constexpr size_t page_bytes = 4060;
 
 }  // namespace
 
-void spell_payload(std::string& line, std::string_view key, std::string_view cells) {
-  line.assign(key) += key_end;
-  line.append(cells);
+void PayloadPacker::add(ChangeId change, std::string_view key, std::string_view cells,
+                        std::vector<PayloadPage>& pages) {
+  if (lines_.empty()) first_ = change;
+  lines_.append(key).append(1, key_end).append(cells) += '\n';
+  if (lines_.size() >= page_bytes) finish(pages);
 }
 
-Payload parse_payload(std::string_view line, const Shape& shape) {
-  const std::string_view key = line.substr(0, line.find(key_end));
-  return {.key = key, .record = Record(shape, line.substr(std::min(key.size() + 1, line.size())))};
-}
-
-void add_payload(std::vector<PayloadPage>& pages, ChangeId change, std::string_view line) {
-  if (pages.empty() || pages.back().lines.size() + line.size() >= page_bytes) {
-    pages.push_back({.first = change});
-    pages.back().lines.reserve(page_bytes);
-  } else {
-    pages.back().lines += '\n';
-  }
-  pages.back().lines.append(line);
+void PayloadPacker::finish(std::vector<PayloadPage>& pages) {
+  if (lines_.empty()) return;
+  const int size = static_cast<int>(lines_.size()) - 1;
+  const int room = LZ4_compressBound(size);
+  std::string packed(static_cast<size_t>(room), '\0');
+  packed.resize(static_cast<size_t>(LZ4_compress_default(lines_.data(), packed.data(), size, room)));
+  pages.push_back({first_, size, std::move(packed)});
+  lines_.clear();
 }
 
 const ChangeSet& PayloadReader::set_of(ChangeId change) {
@@ -53,15 +52,20 @@ const ChangeSet& PayloadReader::set_of(ChangeId change) {
 Payload PayloadReader::payload(ChangeId content) {
   const auto is_loaded = [&] { return content >= page_first_ && content - page_first_ < std::ssize(lines_); };
   if (!is_loaded()) {
-    PayloadPage page = ledger_.payloads(content);
+    const PayloadPage page = ledger_.payloads(content);
+    const auto size = static_cast<int>(std::min(page.size, largest_page));
+    auto lines = std::make_shared<std::string>(size, '\0');
+    if (LZ4_decompress_safe(page.packed.data(), lines->data(), static_cast<int>(page.packed.size()), size) != size)
+      missing(content);
     page_first_ = page.first;
-    page_ = std::make_shared<const std::string>(std::move(page.lines));
+    page_ = std::move(lines);
     split(*page_, '\n', lines_);
     if (!is_loaded()) missing(content);
   }
-  Payload payload = parse_payload(lines_[static_cast<size_t>(content - page_first_)], set_of(content).shape);
-  payload.page = page_;
-  return payload;
+  const std::string_view line = lines_[static_cast<size_t>(content - page_first_)];
+  const std::string_view key = line.substr(0, line.find(key_end));
+  if (key.size() == line.size()) missing(content);
+  return {key, Record(set_of(content).shape, line.substr(key.size() + 1)), page_};
 }
 
 Change PayloadReader::change(OpenChange open) {

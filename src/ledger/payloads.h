@@ -8,12 +8,17 @@
 // Payloads are stored a few dozen to a row, since a row apiece would cost more than all the rest.
 namespace settle {
 
-/// A payload's line, without its end.
-void spell_payload(std::string& line, std::string_view key, std::string_view cells);
-Payload parse_payload(std::string_view line, const Shape& shape);
+/// Gathers the payloads of consecutive changes into pages.
+class PayloadPacker {
+ public:
+  /// Adds any page that this fills to `pages`.
+  void add(ChangeId change, std::string_view key, std::string_view cells, std::vector<PayloadPage>& pages);
+  void finish(std::vector<PayloadPage>& pages);
 
-/// Adds the line of `change` to the last of `pages`, or to a new one. Changes come with consecutive ids.
-void add_payload(std::vector<PayloadPage>& pages, ChangeId change, std::string_view line);
+ private:
+  ChangeId first_ = 0;
+  std::string lines_;
+};
 
 /// Finds what changes carry. Shapes and change sets live as long as it does. For one thread at a time.
 class PayloadReader {

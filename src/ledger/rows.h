@@ -78,7 +78,8 @@ class Fingerprints {
 
 struct PayloadPage {
   ChangeId first = 0;
-  std::string lines;
+  int64_t size = 0;  ///< Unpacked.
+  std::string packed;
 };
 
 /// A place in the queue of changes that have progress, which is ordered by turn and then by id.

@@ -11,7 +11,7 @@
 namespace settle {
 namespace {
 
-std::string_view take_cell(std::string_view& cells) {
+inline std::string_view take_cell(std::string_view& cells) {
   const std::string_view cell = cells.substr(0, cells.find('\t'));
   cells.remove_prefix(std::min(cell.size() + 1, cells.size()));
   return cell;
@@ -28,6 +28,7 @@ std::string escaped(std::string_view text) {
 Shape::Shape(std::vector<std::string> names) : names_(std::move(names)) {
   for (const std::string& name : names_) {
     json_prefixes_.push_back((json_prefixes_.empty() ? "{" : ",") + json::quote(name) + ':');
+    json_prefix_bytes_ += json_prefixes_.back().size();
   }
 }
 
@@ -46,9 +47,16 @@ std::string_view Record::cell(std::string_view name) const {
 }
 
 void Record::append_json(std::string& out) const {
+  // Every record sent passes through here, so room is made once and not for each piece.
+  const size_t start = out.size();
+  out.resize(start + shape_->json_prefix_bytes_ + cells_.size() + 1);
+  char* end = out.data() + start;
   std::string_view rest = cells_;
-  for (const std::string& prefix : shape_->json_prefixes_) out.append(prefix).append(cell::json(take_cell(rest)));
-  out += '}';
+  for (const std::string& prefix : shape_->json_prefixes_) {
+    end = std::ranges::copy(cell::json(take_cell(rest)), std::ranges::copy(prefix, end).out).out;
+  }
+  *end++ = '}';
+  out.resize(static_cast<size_t>(end - out.data()));
 }
 
 std::string Record::json() const {

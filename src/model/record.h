@@ -25,6 +25,7 @@ class Shape {
   friend class Record;
   std::vector<std::string> names_;
   std::vector<std::string> json_prefixes_;  ///< `{"id":`, then `,"total":`.
+  size_t json_prefix_bytes_ = 0;
 };
 
 /// A view of a record: its cells, separated by tabs.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <deque>
 #include <functional>
 #include <memory>
@@ -17,15 +18,29 @@ class RowBatch {
  public:
   void reset(size_t width);
   /// Adds the next value, row after row.
-  void add(Value value);
+  void add(const Value& value) {
+    // Field by field: copying a Value whole, just after it was written in parts, stalls the processor.
+    Value& own = values_.emplace_back();
+    own.type = value.type;
+    std::memcpy(&own.integer, &value.integer, sizeof own.integer);
+    if (value.text.data() != nullptr) own.text = keep(value.text);
+  }
   [[nodiscard]] bool full() const;
   [[nodiscard]] size_t size() const { return values_.size() / width_; }
   [[nodiscard]] std::span<const Value> operator[](size_t row) const { return {values_.data() + row * width_, width_}; }
 
  private:
+  std::string_view keep(std::string_view text) {
+    if (text.size() > text_.size() - used_) return overflow_.emplace_back(text);
+    char* copy = text_.data() + used_;
+    used_ += text.copy(copy, text.size());
+    return {copy, text.size()};
+  }
+
   size_t width_ = 1;
+  size_t used_ = 0;
   std::vector<Value> values_;
-  std::string text_;                  ///< Never grows past its capacity, so views into it hold.
+  std::string text_;                  ///< Of fixed size, so that views into it hold.
   std::deque<std::string> overflow_;  ///< What did not fit there.
 };
 

@@ -1,6 +1,8 @@
 // Open changes and their progress.
 
 #include <algorithm>
+#include <limits>
+#include <utility>
 
 #include "ledger/sqlite/columns.h"
 #include "ledger/sqlite/sqlite_ledger.h"
@@ -10,7 +12,6 @@ namespace {
 
 using columns::choice;
 using columns::flag;
-using columns::maybe_integer;
 using columns::maybe_time;
 using columns::to;
 using columns::unless;
@@ -47,45 +48,103 @@ void fill_progress(const OpenChange& change, std::span<Value> values) {
 
 std::optional<Progress> SqliteLedger::progress(ChangeId id) { return one("progress", read_progress, id); }
 
-template <class... Arguments>
-std::vector<OpenChange> SqliteLedger::read_open(std::string_view name, size_t most, const Arguments&... arguments) {
-  std::vector<OpenChange> changes;
-  // One view, so that another process cannot settle a change between the two reads.
-  snapshot([&] {
-    for (sqlite::Statement& row = file_[name].with(arguments..., static_cast<int64_t>(most)); row.step();) {
-      constexpr size_t most_reserved = 4096;
-      changes.reserve(std::min(most, most_reserved));
-      const ChangeId id = row.integer(0);
-      OpenChange& change = changes.emplace_back();
-      change.origin = maybe_integer(row, 4).value_or(id);
-      change.latest = {id, row.integer(1), choice<Op>(row, 2), maybe_integer(row, 3).value_or(id)};
-      if (row.integer(5) != 0) change.progress = progress(id);
-    }
-  });
-  return changes;
+/// Consecutive changes that differ in nothing but their ids.
+struct SqliteLedger::Stretch {
+  IdRange ids;
+  int64_t version = 0;
+  Op op = Op::create;
+  int64_t content_back = 0;
+  int64_t origin_back = 0;
+
+  static Stretch of(const OpenChange& change) {
+    const Version& latest = change.latest;
+    return {{latest.id, latest.id}, latest.number, latest.op, latest.id - latest.content, latest.id - change.origin};
+  }
+  [[nodiscard]] bool continues(const Stretch& before) const {
+    return ids.first == before.ids.last + 1 &&
+           std::tie(version, op, content_back, origin_back) ==
+               std::tie(before.version, before.op, before.content_back, before.origin_back);
+  }
+  [[nodiscard]] Stretch part(ChangeId first, ChangeId last) const {
+    return {{first, last}, version, op, content_back, origin_back};
+  }
+};
+
+void SqliteLedger::add_stretch(const Stretch& stretch) {
+  if (stretch.ids.first > stretch.ids.last) return;
+  run("open", stretch.ids.last, stretch.ids.first, stretch.version, to(stretch.op), stretch.content_back,
+      stretch.origin_back);
 }
 
-void SqliteLedger::open(ReconcilerId id, std::span<const OpenChange> changes) {
-  const auto fill = [&](size_t index, Values values) {
-    const Version& latest = changes[index].latest;
-    values[0] = to(latest.id);
-    values[1] = to(latest.number);
-    values[2] = unless(latest.op, Op::create);
-    values[3] = unless(latest.content, latest.id);
-    values[4] = unless(changes[index].origin, latest.id);
-  };
-  if (!changes.empty()) transact([&] { run("count_open", run("open", sqlite::Rows{changes.size(), fill}), id); });
+std::vector<SqliteLedger::Stretch> SqliteLedger::stretches(IdRange ids, size_t most) {
+  std::vector<Stretch> found;
+  sqlite::Statement& row = file_["stretches"].with(ids.first);
+  for (size_t held = 0; held < most && ids.first <= ids.last && row.step() && row.integer(0) <= ids.last;) {
+    found.push_back(
+        {{row.integer(0), row.integer(1)}, row.integer(2), choice<Op>(row, 3), row.integer(4), row.integer(5)});
+    held += static_cast<size_t>(found.back().ids.last - std::max(found.back().ids.first, ids.first) + 1);
+    ids.first = found.back().ids.last + 1;
+  }
+  row.reset();
+  return found;
+}
+
+void SqliteLedger::read_open(IdRange ids, size_t most, bool only_untouched, std::vector<OpenChange>& changes) {
+  sqlite::Statement& touched = file_["with_progress"].with(ids.first, ids.last);
+  const auto next_touched = [&] { return touched.step() ? touched.integer(0) : std::numeric_limits<ChangeId>::max(); };
+  ChangeId with_progress = next_touched();
+  for (std::vector<Stretch> page; changes.size() < most && !(page = stretches(ids, most)).empty();) {
+    for (const Stretch& stretch : page) {
+      const ChangeId last = std::min(stretch.ids.last, ids.last);
+      for (ChangeId id = std::max(stretch.ids.first, ids.first); id <= last && changes.size() < most; ++id) {
+        while (with_progress < id) with_progress = next_touched();
+        if (with_progress == id && only_untouched) continue;
+        OpenChange& change = changes.emplace_back();
+        change.origin = id - stretch.origin_back;
+        change.latest = {id, stretch.version, stretch.op, id - stretch.content_back};
+        if (with_progress == id) change.progress = progress(id);
+      }
+    }
+    ids.first = page.back().ids.last + 1;
+  }
+  touched.reset();
+}
+
+int64_t SqliteLedger::count_open(ReconcilerId id) {
+  return one(
+             "count_open", [](Row row) { return row.integer(0); }, id)
+      .value_or(0);
+}
+
+void SqliteLedger::open(std::span<const OpenChange> changes) {
+  if (changes.empty()) return;
+  transact([&] {
+    Stretch stretch = Stretch::of(changes.front());
+    for (const OpenChange& change : changes.subspan(1)) {
+      if (const Stretch next = Stretch::of(change); next.continues(stretch)) {
+        stretch.ids.last = next.ids.last;
+      } else {
+        add_stretch(std::exchange(stretch, next));
+      }
+    }
+    add_stretch(stretch);
+  });
 }
 
 int64_t SqliteLedger::close(ReconcilerId id, std::span<const IdRange> changes) {
   int64_t closed = 0;
   if (changes.empty()) return closed;
   transact([&] {
-    for (const auto& [first, last] : changes) {
-      run("drop_progress", first, last);
-      closed += run("close", first, last);
+    closed = count_open(id);
+    for (const IdRange& ids : changes) {
+      const std::vector<Stretch> touched = stretches(ids, std::numeric_limits<size_t>::max());
+      if (touched.empty()) continue;
+      run("drop_progress", ids.first, ids.last);
+      run("close", touched.front().ids.last, touched.back().ids.last);
+      add_stretch(touched.front().part(touched.front().ids.first, ids.first - 1));
+      add_stretch(touched.back().part(ids.last + 1, touched.back().ids.last));
     }
-    run("count_open", -closed, id);
+    closed -= count_open(id);
   });
   return closed;
 }
@@ -104,18 +163,32 @@ void SqliteLedger::put_progress(ReconcilerId id, std::span<const OpenChange> cha
 }
 
 std::vector<OpenChange> SqliteLedger::open_changes(IdRange ids, size_t most) {
-  return read_open("open_changes", most, ids.first, ids.last);
+  std::vector<OpenChange> changes;
+  snapshot([&] { read_open(ids, most, false, changes); });
+  return changes;
 }
 
 std::vector<OpenChange> SqliteLedger::untouched(IdRange ids, size_t most) {
-  return read_open("untouched", most, ids.first, ids.last);
+  std::vector<OpenChange> changes;
+  changes.reserve(std::min(most, static_cast<size_t>(std::max<int64_t>(ids.last - ids.first + 1, 0))));
+  snapshot([&] { read_open(ids, most, true, changes); });
+  return changes;
 }
 
 std::vector<OpenChange> SqliteLedger::queued(ReconcilerId id, bool early, QueuePosition after, RequestId last_turn,
                                              size_t most) {
-  // Two queries, because SQLite seeks on a row value by its first column only when the second is the rowid.
-  auto changes = read_open("queued_in_turn", most, id, flag(early), after.turn, after.id);
-  return changes.empty() ? read_open("queued", most, id, flag(early), after.turn + 1, last_turn) : changes;
+  const auto read = [](Row row) { return row.integer(0); };
+  const auto limit = static_cast<int64_t>(most);
+  std::vector<OpenChange> changes;
+  snapshot([&] {
+    // Two queries, because SQLite seeks on a row value by its first column only when the second is the rowid.
+    std::vector<ChangeId> ids = all("queued_in_turn", read, id, flag(early), after.turn, after.id, limit);
+    if (ids.empty()) ids = all("queued", read, id, flag(early), after.turn + 1, last_turn, limit);
+    std::vector<IdRange> ranges;
+    for (const ChangeId change : ids) extend(ranges, change);
+    for (const IdRange& range : ranges) read_open(range, most, false, changes);
+  });
+  return changes;
 }
 
 ChangeId SqliteLedger::successor(ChangeId prior) {
@@ -125,17 +198,16 @@ ChangeId SqliteLedger::successor(ChangeId prior) {
 }
 
 OpenTally SqliteLedger::tally(ReconcilerId id) {
-  const auto read_span = [](Row row) {
-    return OpenTally{.total = row.integer(2), .span = {row.integer(0), row.integer(1)}};
-  };
+  const auto read_span = [](Row row) { return IdRange{row.integer(0), row.integer(1)}; };
   const auto read_group = [](Row row) {
     return OpenGroup{choice<State>(row, 0), choice<Guard>(row, 1), row.integer(2) != 0, std::string(row.text(3)),
                      row.integer(4)};
   };
   OpenTally tally;
   snapshot([&] {
-    tally = one("open_span", read_span, IdRange::of(id).first, IdRange::of(id).last, id).value();
+    tally.total = count_open(id);
     if (tally.total == 0) return;
+    tally.span = one("open_span", read_span, IdRange::of(id).first, IdRange::of(id).last).value();
     tally.groups = all("tally", read_group, id);
     tally.oldest_with_progress = one(
         "oldest_progress", [](Row row) { return std::pair(row.integer(0), columns::time(row, 1)); }, id);

@@ -46,7 +46,7 @@ void SqliteLedger::load(ReconcilerId id, std::span<Entry* const> entries) {
       entry.ending = choice<Ending>(row, 8);
       entry.before = {row.integer(9), row.integer(10), row.integer(11)};
       entry.open = row.integer(12) > 0;
-      entry.progress = row.integer(12) > 1 ? progress(change) : std::nullopt;
+      entry.progress = entry.open ? progress(change) : std::nullopt;
     }
   });
 }
@@ -120,10 +120,12 @@ std::optional<ChangeSet> SqliteLedger::change_set(ChangeId change) {
   return one("change_set", read, IdRange::of(change >> IdRange::block_bits).first, change);
 }
 
-void SqliteLedger::add_payloads(const PayloadPage& page) { run("add_payloads", page.first, page.lines); }
+void SqliteLedger::add_payloads(const PayloadPage& page) {
+  run("add_payloads", page.first, page.size, Value::of_text(page.packed, Type::blob));
+}
 
 PayloadPage SqliteLedger::payloads(ChangeId change) {
-  const auto read = [](Row row) { return PayloadPage{row.integer(0), std::string(row.text(1))}; };
+  const auto read = [](Row row) { return PayloadPage{row.integer(0), row.integer(1), std::string(row.text(2))}; };
   return one("payloads", read, change).value_or(PayloadPage{});
 }
 

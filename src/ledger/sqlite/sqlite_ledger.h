@@ -40,7 +40,7 @@ class SqliteLedger final : public Ledger {
   void add_payloads(const PayloadPage& page) override;
   PayloadPage payloads(ChangeId change) override;
 
-  void open(ReconcilerId id, std::span<const OpenChange> changes) override;
+  void open(std::span<const OpenChange> changes) override;
   int64_t close(ReconcilerId id, std::span<const IdRange> changes) override;
   void put_progress(ReconcilerId id, std::span<const OpenChange> changes) override;
   std::vector<OpenChange> open_changes(IdRange ids, size_t most) override;
@@ -91,8 +91,13 @@ class SqliteLedger final : public Ledger {
     return rows.empty() ? std::nullopt : std::optional(std::move(rows.front()));
   }
 
-  template <class... Arguments>
-  std::vector<OpenChange> read_open(std::string_view name, size_t most, const Arguments&... arguments);
+  struct Stretch;
+  void add_stretch(const Stretch& stretch);
+  /// Those that reach into `ids`, whole, as far as they hold `most` of them.
+  std::vector<Stretch> stretches(IdRange ids, size_t most);
+  /// Appends the changes in `ids`, until there are `most`.
+  void read_open(IdRange ids, size_t most, bool only_untouched, std::vector<OpenChange>& changes);
+  int64_t count_open(ReconcilerId id);
   std::optional<Progress> progress(ChangeId id);
   void write_requests(std::string_view statement, std::span<const StoredRequest> requests);
 

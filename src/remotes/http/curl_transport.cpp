@@ -1,12 +1,11 @@
 #include <curl/curl.h>
 #include <fmt/format.h>
-#include <sys/epoll.h>
+#include <poll.h>
 
 #include <algorithm>
 #include <array>
 #include <deque>
 
-#include "base/files.h"
 #include "base/strings.h"
 #include "remotes/http/endpoint.h"
 #include "remotes/http/transport.h"
@@ -116,17 +115,19 @@ class CurlTransport final : public Transport {
 
   void wait(Duration limit, std::vector<Request*>& finished) override {
     if (timer_) limit = std::clamp(*timer_ - system_clock().steady(), 0ms, limit);
-    std::array<epoll_event, 128> events{};
-    const int count = epoll_wait(epoll_.get(), events.data(), events.size(), static_cast<int>(limit.count()));
+    ::poll(watched_.data(), watched_.size(), static_cast<int>(limit.count()));
+    ready_.clear();  // Acting on one socket changes which are watched.
+    std::ranges::copy_if(watched_, std::back_inserter(ready_),
+                         [](const pollfd& socket) { return socket.revents != 0; });
     int running = 0;
+    for (const pollfd& socket : ready_) {
+      const int readable = (socket.revents & ~POLLOUT) != 0 ? CURL_CSELECT_IN : 0;
+      const int writable = (socket.revents & POLLOUT) != 0 ? CURL_CSELECT_OUT : 0;
+      curl_multi_socket_action(multi_.get(), socket.fd, readable | writable, &running);
+    }
     if (timer_ && *timer_ <= system_clock().steady()) {
       timer_.reset();
       curl_multi_socket_action(multi_.get(), CURL_SOCKET_TIMEOUT, 0, &running);
-    }
-    for (const epoll_event& event : std::span(events).first(static_cast<size_t>(std::max(count, 0)))) {
-      const int readable = (event.events & (EPOLLIN | EPOLLHUP | EPOLLERR)) != 0 ? CURL_CSELECT_IN : 0;
-      curl_multi_socket_action(multi_.get(), event.data.fd,
-                               readable | ((event.events & EPOLLOUT) != 0 ? CURL_CSELECT_OUT : 0), &running);
     }
     for (int left = 0; const CURLMsg* message = curl_multi_info_read(multi_.get(), &left);) {
       Call* call = nullptr;
@@ -150,9 +151,8 @@ class CurlTransport final : public Transport {
   void set_up() {
     if (multi_) return;
     [[maybe_unused]] static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
-    epoll_ = Descriptor(epoll_create1(EPOLL_CLOEXEC));
     multi_.reset(curl_multi_init());
-    if (!epoll_ || !multi_) throw Error(Fault::unavailable, "cannot start an HTTP client: " + system_message());
+    if (!multi_) throw Error(Fault::unavailable, "cannot start libcurl");
     curl_multi_setopt(multi_.get(), CURLMOPT_MAXCONNECTS, static_cast<long>(connection_.concurrency));
     curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETFUNCTION, on_socket);
     curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETDATA, this);
@@ -195,7 +195,8 @@ class CurlTransport final : public Transport {
 
   void set_headers(Call& call, const Request& request) const {
     // To libcurl, a name with no value means "do not add your own", and "Name;" is an empty header.
-    static std::array<std::string, 2> suppressed{"Expect:", "Content-Type:"};
+    static std::string no_expect = "Expect:";
+    static std::string no_type = "Content-Type:";
     endpoint_.value().headers(request, call.header_lines);
     call.header_list.clear();
     for (std::string& line : call.header_lines) {
@@ -203,7 +204,7 @@ class CurlTransport final : public Transport {
         line.replace(colon, line.size(), ";");
       call.header_list.push_back({line.data(), nullptr});
     }
-    for (std::string& line : suppressed) call.header_list.push_back({line.data(), nullptr});
+    call.header_list.push_back({request.body.empty() ? no_type.data() : no_expect.data(), nullptr});
     for (size_t i = 1; i < call.header_list.size(); ++i) call.header_list[i - 1].next = &call.header_list[i];
     call.set(CURLOPT_HTTPHEADER, call.header_list.data());
   }
@@ -248,15 +249,10 @@ class CurlTransport final : public Transport {
   }
 
   static int on_socket(CURL* /*easy*/, curl_socket_t socket, int what, void* self, void* /*own*/) {
-    const int epoll = static_cast<CurlTransport*>(self)->epoll_.get();
-    epoll_event event{
-        .events = ((what & CURL_POLL_IN) != 0 ? EPOLLIN : 0U) | ((what & CURL_POLL_OUT) != 0 ? EPOLLOUT : 0U),
-        .data = {.fd = socket}};
-    if (what == CURL_POLL_REMOVE) {
-      epoll_ctl(epoll, EPOLL_CTL_DEL, socket, nullptr);
-    } else if (epoll_ctl(epoll, EPOLL_CTL_ADD, socket, &event) != 0) {
-      epoll_ctl(epoll, EPOLL_CTL_MOD, socket, &event);
-    }
+    std::vector<pollfd>& watched = static_cast<CurlTransport*>(self)->watched_;
+    std::erase_if(watched, [&](const pollfd& known) { return known.fd == socket; });
+    const int events = ((what & CURL_POLL_IN) != 0 ? POLLIN : 0) | ((what & CURL_POLL_OUT) != 0 ? POLLOUT : 0);
+    if (what != CURL_POLL_REMOVE) watched.push_back({.fd = socket, .events = static_cast<short>(events)});
     return 0;
   }
 
@@ -271,7 +267,8 @@ class CurlTransport final : public Transport {
   Secrets secrets_;
   std::optional<Endpoint> endpoint_;
   std::filesystem::path ca_;
-  Descriptor epoll_;
+  std::vector<pollfd> watched_;  ///< Not epoll, which costs two more system calls for each request.
+  std::vector<pollfd> ready_;
   std::optional<Duration> timer_;
   std::deque<Call> calls_;
   std::vector<Call*> idle_;
