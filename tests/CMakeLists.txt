@@ -1,1 +1,24 @@
+find_package(doctest 2.4 REQUIRED)
 
+# Tests wait for the product, not for their own code, and compile three times as fast unoptimised.
+add_compile_options(-O0)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC settle_engine doctest::doctest nlohmann_json::nlohmann_json)
+
+foreach(suite unit contract cli crash simulation)
+  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
+  add_executable(${suite}_tests ${sources})
+  target_link_libraries(${suite}_tests PRIVATE test_support)
+  add_dependencies(${suite}_tests settle)
+  add_test(NAME ${suite} COMMAND ${suite}_tests WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+endforeach()
+
+# Loaded into the real program, so it is built without any sanitizer of its own.
+add_library(kill_at_sync MODULE crash/preload/kill_at_sync.cpp)
+target_compile_options(kill_at_sync PRIVATE -fno-sanitize=all)
+target_link_options(kill_at_sync PRIVATE -fno-sanitize=all)
+set_target_properties(kill_at_sync PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+add_dependencies(crash_tests kill_at_sync)

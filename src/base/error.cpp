@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <numeric>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 #include "base/strings.h"
@@ -22,15 +23,18 @@ std::string located(const Place& place, std::string_view what) {
                         : fmt::format("{}: {}", place.file, what);
 }
 
+/// Two letters swapped count as one slip.
 size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    size_t diagonal = row[0]++;
-    for (size_t i = 1; i < row.size(); ++i) {
-      const size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
-      diagonal = row[i];
-      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+  std::vector<size_t> above = row;
+  for (size_t i = 0; i < from.size(); ++i) {
+    const std::vector<size_t> two_above = std::exchange(above, row);
+    ++row[0];
+    for (size_t j = 0; j < to.size(); ++j) {
+      row[j + 1] = std::min({above[j] + (from[i] == to[j] ? 0 : 1), above[j + 1] + 1, row[j] + 1});
+      if (i > 0 && j > 0 && from[i] == to[j - 1] && from[i - 1] == to[j])
+        row[j + 1] = std::min(row[j + 1], two_above[j - 1] + 1);
     }
   }
   return row.back();

@@ -4,7 +4,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <array>
+#include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "base/decimal.h"
@@ -13,11 +13,23 @@
 namespace settle::json {
 namespace {
 
-constexpr std::array<bool, 256> stands_for_itself = [] {
-  std::array<bool, 256> table{};
-  for (size_t byte = ' '; byte < 0x80; ++byte) table.at(byte) = byte != '"' && byte != '\\';
-  return table;
-}();
+/// The first byte from `at` on that does not stand for itself, or the end. All scanned text passes
+/// through here, so it tests eight bytes at a time.
+size_t skip_plain(std::string_view text, size_t at) {
+  constexpr uint64_t ones = 0x0101010101010101;
+  const auto is_plain = [&](size_t from) {
+    uint64_t word = 0;
+    std::memcpy(&word, text.data() + from, sizeof word);
+    // A byte's high bit ends up set if it was set, or if a subtraction borrowed.
+    return ((word | (word - ones * ' ') | ((word ^ (ones * '"')) - ones) | ((word ^ (ones * '\\')) - ones)) &
+            (ones * 0x80)) == 0;
+  };
+  while (at + sizeof ones <= text.size() && is_plain(at)) at += sizeof ones;
+  if (text.size() >= sizeof ones && at + sizeof ones > text.size() && is_plain(text.size() - sizeof ones))
+    return text.size();
+  while (at < text.size() && static_cast<signed char>(text[at]) >= ' ' && text[at] != '"' && text[at] != '\\') ++at;
+  return at;
+}
 
 /// Writes a document again from the parser's events, the only place where it gives a number's text.
 class Rewriter {
@@ -134,11 +146,7 @@ bool append_escaped(std::string& out, std::string_view text) {
   const auto* bytes = reinterpret_cast<const unsigned char*>(text.data());
   bool valid = true;
   size_t start = 0;
-  for (size_t at = 0; at < text.size();) {
-    if (stands_for_itself[bytes[at]]) {
-      ++at;
-      continue;
-    }
+  for (size_t at = 0; (at = skip_plain(text, at)) < text.size();) {
     utf8proc_int32_t point = 0;
     const auto size = utf8proc_iterate(bytes + at, static_cast<utf8proc_ssize_t>(text.size() - at), &point);
     if (size > 1) {

@@ -14,11 +14,13 @@ namespace {
 template <class Item>
 void sort_by_prefix(std::vector<Item>& items) {
   std::vector<Item> other(items.size());
+  uint64_t differing = 0;
+  for (const Item& item : items) differing |= item.prefix ^ items.front().prefix;
   for (unsigned shift = 0; shift < 64; shift += 8) {
+    if (((differing >> shift) & 0xffU) == 0) continue;
     const auto byte = [shift](const Item& item) { return (item.prefix >> shift) & 0xffU; };
     std::array<size_t, 256> starts{};
     for (const Item& item : items) ++starts[byte(item)];
-    if (starts[byte(items.front())] == items.size()) continue;
     size_t total = 0;
     for (size_t& start : starts) total += std::exchange(start, total);
     for (const Item& item : items) other[starts[byte(item)]++] = item;
@@ -64,6 +66,8 @@ void Sorter::spill() {
   sort_items();
   const size_t begin = spool_.size();
   for (const Item& item : items_) {
+    constexpr ptrdiff_t ahead = 16;
+    if (&items_.back() - &item >= ahead) __builtin_prefetch(arena_.data() + (&item + ahead)->offset);
     const std::string_view after_key = std::string_view(arena_).substr(item.offset + item.key_size);
     spool_.append_pair(key_of(item), after_key.substr(sizeof(uint32_t), from_bytes<uint32_t>(after_key)));
   }

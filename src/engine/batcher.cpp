@@ -21,11 +21,13 @@ size_t weight(std::span<const Change> changes) {
 
 void Batcher::add(Shipment shipment) {
   unsorted_ += weight(shipment.loose);
-  if (!shipment.loose.empty()) pages_.push_back(std::move(shipment.loose));
-  for (Parcel& parcel : shipment.parcels) {
-    unsorted_ += weight(parcel.members);
-    parcels_.push_back(std::move(parcel));
-  }
+  for (const Parcel& parcel : shipment.parcels) unsorted_ += weight(parcel.members);
+  if (!shipment.loose.empty() || !shipment.parcels.empty()) shipments_.push_back(std::move(shipment));
+}
+
+void Batcher::add_first(std::vector<Parcel> parcels) {
+  for (const Parcel& parcel : parcels) unsorted_ += weight(parcel.members);
+  std::ranges::move(parcels, std::back_inserter(first_));
 }
 
 RequestPtr Batcher::from_parcel(Parcel parcel) {
@@ -55,7 +57,7 @@ RequestPtr Batcher::from_parcel(Parcel parcel) {
   return request;
 }
 
-std::optional<Batcher::Buckets::iterator> Batcher::sort(Change change) {
+std::optional<Batcher::Buckets::iterator> Batcher::sort(Change&& change) {
   try {
     job_.remote->batch_name(change, name_);
   } catch (const Unfit& unfit) {
@@ -104,27 +106,39 @@ RequestPtr Batcher::from_bucket(Buckets::iterator bucket) {
   return nullptr;
 }
 
+RequestPtr Batcher::from_shipment(Shipment& shipment) {
+  RequestPtr request;
+  if (next_parcel_ < shipment.parcels.size() && shipment.parcels[next_parcel_].after == next_loose_) {
+    // What was tried less recently goes first, though its batch is not full.
+    if (!buckets_.empty()) return from_bucket(buckets_.begin());
+    request = from_parcel(std::move(shipment.parcels[next_parcel_++]));
+  } else {
+    Change& change = shipment.loose[next_loose_++];
+    unsorted_ -= weight(change);
+    if (const auto full = sort(std::move(change))) request = from_bucket(*full);
+  }
+  if (next_loose_ == shipment.loose.size() && next_parcel_ == shipment.parcels.size()) {
+    shipments_.pop_front();
+    next_loose_ = next_parcel_ = 0;
+  }
+  return request;
+}
+
 RequestPtr Batcher::take(bool flush) {
-  for (RequestPtr request;;) {
-    if (!parcels_.empty()) {
-      Parcel parcel = std::move(parcels_.front());
-      parcels_.pop_front();
-      request = from_parcel(std::move(parcel));
-    } else if (!pages_.empty()) {
-      unsorted_ -= weight(pages_.front()[page_position_]);
-      const auto full = sort(std::move(pages_.front()[page_position_]));
-      if (++page_position_ == pages_.front().size()) {
-        pages_.pop_front();
-        page_position_ = 0;
-      }
-      if (full) request = from_bucket(*full);
+  RequestPtr request;
+  while (!request) {
+    if (!first_.empty()) {
+      request = from_parcel(std::move(first_.front()));
+      first_.pop_front();
+    } else if (!shipments_.empty()) {
+      request = from_shipment(shipments_.front());
     } else if (flush && !buckets_.empty()) {
       request = from_bucket(buckets_.begin());
     } else {
-      return nullptr;
+      break;
     }
-    if (request) return request;
   }
+  return request;
 }
 
 }  // namespace settle

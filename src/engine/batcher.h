@@ -18,6 +18,8 @@ class Batcher {
   Batcher(Job& job, Reject reject) : job_(job), reject_(std::move(reject)) {}
 
   void add(Shipment shipment);
+  /// These go before all that was added.
+  void add_first(std::vector<Parcel> parcels);
   /// The next request, or null if none is full. With `flush`, none need be full.
   RequestPtr take(bool flush);
   /// The memory taken by changes that have not been looked at yet.
@@ -33,16 +35,18 @@ class Batcher {
   };
   using Buckets = std::list<Bucket>;
 
+  RequestPtr from_shipment(Shipment& shipment);
   RequestPtr from_parcel(Parcel parcel);
   /// Returns the bucket if that has filled it.
-  std::optional<Buckets::iterator> sort(Change change);
+  std::optional<Buckets::iterator> sort(Change&& change);
   RequestPtr from_bucket(Buckets::iterator bucket);
 
   Job& job_;
   Reject reject_;
-  std::deque<Parcel> parcels_;
-  std::deque<std::vector<Change>> pages_;
-  size_t page_position_ = 0;
+  std::deque<Parcel> first_;
+  std::deque<Shipment> shipments_;
+  size_t next_loose_ = 0;  ///< In the first of them.
+  size_t next_parcel_ = 0;
   size_t unsorted_ = 0;
   Buckets buckets_;  ///< Oldest first.
   std::unordered_map<std::string, Buckets::iterator> by_name_;

@@ -172,6 +172,7 @@ bool Queue::next(Shipment& shipment) {
     if (is_due(page_.front())) take(std::move(page_.front()), shipment);
     if (shipment.loose.size() > loose) bytes += shipment.loose.back().payload.record.cells().size();
     if (shipment.parcels.size() == parcels) continue;
+    shipment.parcels.back().after = loose;
     for (const Change& member : shipment.parcels.back().members) bytes += member.payload.record.cells().size();
   }
   return more && !passed_over_.limited;

@@ -13,6 +13,7 @@ struct Parcel {
   bool probe = false;
   std::string idempotency_key;  ///< Of the request that it repeats, to be kept if the bytes have this digest.
   Digest digest = 0;
+  size_t after = 0;  ///< How many of its shipment's loose changes come before it.
 };
 
 /// A page of the queue.

@@ -183,7 +183,7 @@ void Round::end_turn() {
   intended_.insert(intended_.end(), std::make_move_iterator(turn->intended.begin()), std::make_move_iterator(allowed));
   composed_.insert(composed_.begin(), std::make_move_iterator(allowed), std::make_move_iterator(turn->intended.end()));
   rate_wait_until_ = turn->rate_wait_until ? now_ + (*turn->rate_wait_until - job_.now()) : now_;
-  batcher_.add({.parcels = std::move(turn->booking.splits)});
+  batcher_.add_first(std::move(turn->booking.splits));
   batcher_.add(std::move(turn->shipment));
   queue_ended_ |= turn->queue_ended;
   // A pause matters only to a pass that has something to send.

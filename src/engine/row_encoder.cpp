@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "base/strings.h"
 #include "model/cell.h"
@@ -36,7 +35,7 @@ RowEncoder::RowEncoder(const Reconciler& reconciler, const std::vector<std::stri
     }
     if ((column == watermark_column_ || column == deleted_column_) && std::ranges::count(key_columns_, column) == 0)
       continue;
-    fields_.push_back({column, types[column]});
+    fields_.push_back({column, types[column], digest_of(lower(columns[column]))});
     names.push_back(columns[column]);
   }
   shape_ = Shape(names);
@@ -45,10 +44,6 @@ RowEncoder::RowEncoder(const Reconciler& reconciler, const std::vector<std::stri
     for (const Setting& name : need.key) column_named(shape_, name, "key");
   }
 
-  by_name_.resize(names.size());
-  std::iota(by_name_.begin(), by_name_.end(), 0);
-  std::ranges::sort(by_name_, {}, [&](size_t field) { return lower(names[field]); });
-  for (const size_t field : by_name_) names_digest_ = digest_of(lower(names[field]), names_digest_);
   compile_checks(reconciler);
 }
 
@@ -73,19 +68,20 @@ void RowEncoder::write_cells(std::span<const Value> values) {
   cells.clear();
   for (size_t index = 0; index < fields_.size(); ++index) {
     Field& field = fields_[index];
-    Value value = values[field.column];
     const auto too_large = [&] {
       object(index, fmt::format("takes the record over the limit of {} MiB", max_record_bytes >> 20U));
       return Value{};
     };
-    if (value.text.size() > max_record_bytes) value = too_large();
-    if (field.type) {
-      const auto typed = coerce(value, *field.type, scratch_);
-      if (!typed) object(index, "is not " + expectation(*field.type));
-      value = typed.value_or(value);
+    const Value* value = &values[field.column];
+    std::optional<Value> instead;
+    if (value->text.size() > max_record_bytes) {
+      instead = too_large();
+    } else if (field.type && !(instead = coerce(*value, *field.type, scratch_))) {
+      object(index, "is not " + expectation(*field.type));
     }
+    if (instead) value = &*instead;
     field.start = cells.size();
-    if (const char* why = cell::append(cells, value)) object(index, why);
+    if (const char* why = cell::append(cells, *value)) object(index, why);
     // Short cells stay, since the key may be among them.
     if (cells.size() > max_record_bytes && cells.size() - field.start > max_key_bytes) {
       cells.resize(field.start);
@@ -98,9 +94,12 @@ void RowEncoder::write_cells(std::span<const Value> values) {
 }
 
 void RowEncoder::write_digest() {
-  canonical_.clear();
-  for (const size_t field : by_name_) canonical_.append(cell::canonical(cell_of(field), scratch_)) += '\t';
-  row_.digest = digest_of(canonical_, names_digest_);
+  // A sum, so that the order of the columns does not matter.
+  uint64_t sum = 0;
+  for (size_t field = 0; field < fields_.size(); ++field) {
+    sum += static_cast<uint64_t>(digest_of(cell::canonical(cell_of(field), scratch_), fields_[field].name_digest));
+  }
+  row_.digest = static_cast<Digest>(sum);
 }
 
 void RowEncoder::write_key() {

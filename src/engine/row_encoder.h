@@ -37,6 +37,7 @@ class RowEncoder {
   struct Field {
     size_t column = 0;
     std::optional<ColumnType> type;
+    Digest name_digest = 0;
     size_t start = 0;  ///< Of its cell in the current row.
     size_t size = 0;
   };
@@ -59,8 +60,6 @@ class RowEncoder {
 
   Shape shape_;
   std::vector<Field> fields_;
-  std::vector<size_t> by_name_;  ///< Fields in the order in which they are digested.
-  Digest names_digest_ = 0;
   std::vector<size_t> key_columns_;
   std::vector<size_t> key_fields_;
   KeyFormat key_format_;
@@ -71,7 +70,6 @@ class RowEncoder {
   std::vector<Check> checks_;
 
   EncodedRow row_;
-  std::string canonical_;
   std::string scratch_;
 };
 

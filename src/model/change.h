@@ -83,6 +83,8 @@ struct Version {
   Op op = Op::create;
   ChangeId content = 0;  ///< The change whose payload it carries: its own, or for a delete the last one sent.
   Digest digest = 0;
+
+  bool operator==(const Version&) const = default;
 };
 
 /// What is known of an open change, once there is more to say than "waiting, and never tried".
@@ -105,6 +107,7 @@ struct Progress {
   std::optional<Version> prior;
 
   [[nodiscard]] State shown() const { return guard == Guard::none ? state : State::held; }
+  bool operator==(const Progress&) const = default;
 };
 
 /// What the remote holds for a key, as far as the ledger knows.
@@ -112,6 +115,8 @@ struct Standing {
   ChangeId base = 0;   ///< The content that it acknowledged and has not since deleted.
   Digest digest = 0;   ///< Of that content.
   ChangeId doubt = 0;  ///< Later content that was perhaps applied.
+
+  bool operator==(const Standing&) const = default;
 };
 
 /// Everything that the ledger knows about one key.
@@ -137,6 +142,7 @@ struct Entry {
     progress.reset();
   }
 
+  bool operator==(const Entry&) const = default;
   [[nodiscard]] bool known() const { return origin != 0; }
   [[nodiscard]] State state() const { return progress ? progress->shown() : State::waiting; }
   [[nodiscard]] Standing standing() const {

@@ -44,6 +44,12 @@ void check_reads_something(Expression& rule, ReplyScope& scope) {
   }
 }
 
+bool reads_more_than_key(const Expression& rule, const Reconciler& reconciler) {
+  const Shape key(reconciler.key_columns());
+  return rule.uses(ReplyScope::id) ||
+         std::ranges::any_of(rule.fields(), [&](const std::string& field) { return !key.find(field); });
+}
+
 }  // namespace
 
 Rules::Rules(const Reconciler& reconciler, Op op, ReplyScope& scope, Redact redact)
@@ -136,11 +142,8 @@ ProbeRules::ProbeRules(const Reconciler& reconciler, bool by_version, ReplyScope
       ack_(scope.scalar(reconciler.probe.value().ack, "ack", true)),
       absent_(scope.scalar(reconciler.probe.value().absent, "absent", true)),
       remote_id_(scope.scalar(reconciler.probe.value().remote_id, "remote_id", true)),
-      tells_versions_apart_(
-          by_version || ack_.uses(ReplyScope::id) ||
-          std::ranges::any_of(ack_.fields(), [key = Shape(reconciler.key_columns())](const std::string& field) {
-            return !key.find(field);
-          })) {}
+      tells_versions_apart_(by_version || reads_more_than_key(ack_, reconciler)),
+      absent_may_mean_different_(reads_more_than_key(absent_, reconciler)) {}
 
 void ProbeRules::check_fields(const Shape& shape) const {
   for (const Expression* rule : {&ack_, &absent_, &remote_id_}) rule->check_fields(shape);
@@ -164,7 +167,7 @@ void ProbeRules::judge(Request& request) {
   if (there == absent) {
     verdict = {is_pause(reply.status) ? Outcome::pause : Outcome::unconfirmed,
                fmt::format("the probe settled nothing: HTTP {}: {}", reply.status, quoted(reply.body, redact_))};
-  } else if (there == (request.op == Op::remove)) {
+  } else if (request.op == Op::remove ? there || (absent_may_mean_different_ && is_success(reply.status)) : absent) {
     verdict = {Outcome::absent, "a probe found that it was not applied"};
   } else if (there && earlier_version && !tells_versions_apart_) {
     verdict.detail = "the probe found the key, but its `ack` reads no other field, so this may be an earlier version";

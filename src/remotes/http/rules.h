@@ -53,6 +53,7 @@ class ProbeRules {
   Expression absent_;
   Expression remote_id_;
   bool tells_versions_apart_;
+  bool absent_may_mean_different_;  ///< Which does not show that a delete was applied.
 };
 
 /// The wait that a reply's Retry-After asks for. None if it has none, or nonsense.

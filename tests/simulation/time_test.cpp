@@ -1,0 +1,47 @@
+// What takes hours, on the virtual clock.
+
+#include "support/world.h"
+
+namespace settle::test {
+namespace {
+
+TEST_CASE("refresh_every sends an unchanged record again, and only then") {
+  World world(1, {.more = "refresh_every = '20m'"});
+  world.home.sql("INSERT INTO items VALUES (1, 1, '2026-01-01', 0)");
+  for (int minute = 0; minute < 65; ++minute, world.clock.sleep(1min)) {
+    if (minute == 10) world.home.sql("INSERT INTO items VALUES (2, 1, '2026-01-02', 0)");
+    const Report report = world.run().value();
+    INFO("minute ", minute);
+    CHECK(report.counts.acknowledged == (minute % 10 == 0 ? 1 : 0));
+    CHECK((report.scan.kind == ScanKind::full) == (minute % 10 == 0 && minute != 10));
+  }
+}
+
+TEST_CASE("a record that is out of attempts gets one more try an hour, while the remote acknowledges others") {
+  World world(1, {.attempts = 1, .watermark = false, .rule_has_typo = true});
+  world.home.sql("INSERT INTO items VALUES (1, 1, NULL, 0)");
+  CHECK(world.run().value().status.open[State::failed] == 1);
+  world.clock.sleep(2h);
+  world.run();
+  CHECK(world.remote.requests == 1);
+
+  world.home.sql("INSERT INTO connection (name, acknowledged_at) VALUES ('remote', " +
+                     std::to_string(world.clock.now().time_since_epoch().count()) + ")",
+                 "ledger.db");
+  for (int minute = 0; minute < 50; minute += 10, world.clock.sleep(10min))
+    CHECK(world.run().value().status.open[State::failed] == 1);
+  CHECK(world.remote.requests == 2);
+}
+
+TEST_CASE("a clock that was a year ahead leaves nothing waiting for that year") {
+  World world(1, {.rule_has_typo = true});
+  world.home.sql("INSERT INTO items VALUES (1, 1, '2027-01-01T00:00:00Z', 0)");
+  world.clock.offset = 24h * 365;
+  world.run();
+  world.clock.offset = {};
+  world.home.sql("INSERT INTO items VALUES (2, 1, '2026-06-01T00:00:00Z', 0)");
+  CHECK(world.run().value().counts.rows_requested == 2);
+}
+
+}  // namespace
+}  // namespace settle::test
