@@ -114,7 +114,10 @@ int explain(const Arguments& arguments, Console& console) {
   session.ledger->snapshot([&] {
     selected = select(job, selection, false, [&](const std::vector<Entry>& found) {
       const Story story = story_of(job, found.front());
-      if (!arguments.has("json")) return print_story(job.definition.name, story, console), true;
+      if (!arguments.has("json")) {
+        print_story(job.definition.name, story, console);
+        return true;
+      }
       const JsonObject key = key_json(job.definition, job.payloads.payload(found.front().latest.content).record);
       return console.print(story_json(story, JsonObject().text("name", job.definition.name).object("key", key)).line());
     });

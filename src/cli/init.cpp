@@ -43,7 +43,10 @@ int init(const Arguments& arguments, Console& console) {
   }
   const Project project(folder);
   if (create_ledger(project)) created.push_back(project.ledger().text);
-  if (arguments.has("json")) return console.print(JsonObject().texts("created", created).line()), 0;
+  if (arguments.has("json")) {
+    console.print(JsonObject().texts("created", created).line());
+    return 0;
+  }
   for (const std::string& name : created) console.print(fmt::format("created {}\n", name));
   if (created.empty()) console.print(fmt::format("the ledger {} exists, and is unchanged\n", project.ledger().text));
   if (is_new)

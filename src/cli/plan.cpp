@@ -113,7 +113,10 @@ int plan(const Arguments& arguments, Console& console) {
     }
     health = std::max(health, previews.emplace_back(preview(session.env, *definition, options)).status.health);
   }
-  if (!json) return print_text(previews, requests, console), exit_code(health);
+  if (!json) {
+    print_text(previews, requests, console);
+    return exit_code(health);
+  }
   console.print(JsonObject().raw("run", "null").up_to_list("reconcilers"));
   for (size_t index = 0; index < previews.size(); ++index) {
     console.print(index == 0 ? "" : ", ");

@@ -46,11 +46,9 @@ std::vector<std::string> details_of(const Line& line, Time now, const Console& c
         excerpt(cause.text, 1000)));
   }
   if (status.causes.size() > most_causes_shown) {
-    details.push_back(
-        fmt::format("and {}; `settle list {} --state STATE` shows each record's",
-                    counted(std::ssize(status.causes) - std::ssize(std::span(status.causes).first(most_causes_shown)),
-                            "other cause"),
-                    status.name));
+    details.push_back(fmt::format(
+        "and {}; `settle list {} --state STATE` shows each record's",
+        counted(static_cast<int64_t>(status.causes.size() - most_causes_shown), "other cause"), status.name));
   }
   if (status.oldest) {
     details.push_back(fmt::format("oldest: {}, open for {} (since {}){}", show_key(status.oldest->key),
@@ -110,10 +108,13 @@ int status(const Arguments& arguments, Console& console) {
     if (left.open.total() > 0 && known.hold != Guard::renamed)
       lines.push_back({std::move(left), "its file is gone, so no run will send what is open"});
   }
-  if (!arguments.has("json")) return print_text(lines, now, console), 0;
-  std::vector<JsonObject> objects;
-  std::ranges::transform(lines, std::back_inserter(objects), status_json);
-  console.print(JsonObject().objects("reconcilers", objects).line());
+  if (arguments.has("json")) {
+    std::vector<JsonObject> objects;
+    std::ranges::transform(lines, std::back_inserter(objects), status_json);
+    console.print(JsonObject().objects("reconcilers", objects).line());
+  } else {
+    print_text(lines, now, console);
+  }
   return 0;
 }
 

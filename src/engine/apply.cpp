@@ -47,7 +47,10 @@ class Replayer {
     progress.leaving = reason != Reason::reappeared;
     if (reason == Reason::withdrawn && progress.guard == Guard::none) progress.guard = plan_.holds.withdrawals;
     if (reason == Reason::reappeared && !outlasts_versions(progress.guard)) progress.guard = Guard::none;
-    if (reason == Reason::leaving && progress.state == State::invalid) revive(progress, plan_.set.found_at);
+    if (reason == Reason::leaving && progress.state == State::invalid) {
+      revive(progress, plan_.set.found_at);
+      progress.cause = "it is no longer desired, but was perhaps applied";
+    }
   }
 
   [[nodiscard]] Guard guard_for(const Candidate& candidate) const {

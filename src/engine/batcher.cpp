@@ -40,13 +40,18 @@ RequestPtr Batcher::from_parcel(Parcel parcel) {
     } else {
       std::string first;
       job_.remote->batch_name(members.front(), first);
-      const bool alike = std::ranges::all_of(
-          members, [&](const Change& member) { return job_.remote->batch_name(member, name_), name_ == first; });
+      const bool alike = std::ranges::all_of(members, [&](const Change& member) {
+        job_.remote->batch_name(member, name_);
+        return name_ == first;
+      });
       if (!alike || job_.remote->compose(members, *request) < members.size()) request.reset();
     }
   } catch (const Unfit& unfit) {
+    if (parcel.probe) {
+      reject_(std::move(members.front()), unfit.what());
+      return nullptr;
+    }
     request.reset();
-    if (parcel.probe) return reject_(std::move(members.front()), unfit.what()), nullptr;
   }
   if (!request) {  // The definition was edited, and they no longer make one request.
     add({.loose = std::move(members)});

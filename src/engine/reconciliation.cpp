@@ -93,6 +93,11 @@ bool Reconciliation::prepare() {
   Job& job = job_.emplace(env_, definition_.reconciler.value());
   job.run = shared_.run;
   job.remote = env_.wiring.remote(job.definition);
+  try {
+    job.remote->check_rules();
+  } catch (const Error& lax) {  // Some remotes do acknowledge with an empty body, so only `check` refuses it.
+    job.log(Level::warning, lax.what());
+  }
   {
     const std::scoped_lock turn(shared_.scanning);
     job.address = job.remote->address();

@@ -21,6 +21,7 @@ constexpr Duration patience_with_a_run = 5s;
 
 /// Why a repair does not apply to a record, or null if it was made.
 using Objection = const char*;
+constexpr Objection invalid_row = "invalid, which only a correction at the source cures";
 
 class Repairer {
  public:
@@ -72,9 +73,9 @@ class Repairer {
     if (const Objection objection = entry.open ? unsendable(entry) : nullptr) return objection;
     const bool deleting = entry.latest.op == Op::remove && job_.definition.policy.mode == Mode::mirror &&
                           (entry.open || entry.ending == Ending::skipped);
-    if (!entry.open && !entry.seen && !deleting) return "no longer desired";
-    if (entry.ending == Ending::skipped && entry.latest.op == Op::none)
-      return "invalid, which only a correction at the source cures";
+    const bool kept = entry.open && !(entry.progress && entry.progress->leaving);
+    if (!kept && !entry.seen && !deleting) return "no longer desired";
+    if ((entry.open || entry.ending == Ending::skipped) && entry.latest.op == Op::none) return invalid_row;
     const ChangeId content = content_of(entry);
     const Digest digest = content == entry.latest.content ? entry.latest.digest : entry.before.digest;
     if (entry.open) close(entry, Ending::superseded);
@@ -94,7 +95,7 @@ class Repairer {
   Objection ack(Entry& entry) {
     if (!entry.open) return "not open";
     const Version sent = open_change_of(entry).sending();
-    if (sent.op == Op::none) return "invalid, which only a correction at the source cures";
+    if (sent.op == Op::none) return invalid_row;
     if (sent.op == Op::remove || !order_.remote_id.empty()) {
       const bool whole = parse_number<int64_t>(order_.remote_id) && is_decimal(order_.remote_id);
       job_.ledger.put_remote_id(
@@ -111,7 +112,7 @@ class Repairer {
 
   Objection baseline(Entry& entry) {
     if (!entry.open) return "not open";
-    if (entry.latest.op == Op::none) return "invalid, which only a correction at the source cures";
+    if (entry.latest.op == Op::none) return invalid_row;
     if (entry.latest.op == Op::remove || (entry.progress && entry.progress->leaving))
       return "no longer desired; `settle approve` or `settle skip` decides that";
     close(entry, Ending::baseline);
@@ -157,7 +158,7 @@ class Repairer {
   static Objection unsendable(const Entry& entry) {
     if (!entry.open) return "not open; `settle resend` sends a settled record again";
     if (entry.state() == State::held) return "held; `settle approve` decides that";
-    return entry.latest.op == Op::none ? "invalid, which only a correction at the source cures" : nullptr;
+    return entry.latest.op == Op::none && entry.state() == State::invalid ? invalid_row : nullptr;
   }
 
   Progress& begun(Entry& entry) {

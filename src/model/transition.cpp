@@ -73,7 +73,7 @@ Fate transition(Progress& progress, const Version& sent, const Verdict& verdict,
     case Outcome::absent:
       progress.state = State::waiting;
       progress.due = attempt.now;
-      fail_if_out_of_attempts(progress, attempt, policy);
+      if (!progress.leaving) fail_if_out_of_attempts(progress, attempt, policy);
       break;
     case Outcome::unconfirmed:
       progress.rests_in = attempt.run;

@@ -48,10 +48,21 @@ int plan_rows(sqlite3_vtab* /*table*/, sqlite3_index_info* plan) {
 constexpr sqlite3_module rows_module{
     .xConnect = connect_rows,
     .xBestIndex = plan_rows,
-    .xDisconnect = [](sqlite3_vtab* table) { return delete table, SQLITE_OK; },
-    .xOpen = [](sqlite3_vtab* /*table*/,
-                sqlite3_vtab_cursor** cursor) { return *cursor = new RowsCursor{}, SQLITE_OK; },
-    .xClose = [](sqlite3_vtab_cursor* cursor) { return delete &RowsCursor::of(cursor), SQLITE_OK; },
+    .xDisconnect =
+        [](sqlite3_vtab* table) {
+          delete table;
+          return SQLITE_OK;
+        },
+    .xOpen =
+        [](sqlite3_vtab* /*table*/, sqlite3_vtab_cursor** cursor) {
+          *cursor = new RowsCursor{};
+          return SQLITE_OK;
+        },
+    .xClose =
+        [](sqlite3_vtab_cursor* cursor) {
+          delete &RowsCursor::of(cursor);
+          return SQLITE_OK;
+        },
     .xFilter =
         [](sqlite3_vtab_cursor* cursor, int /*plan*/, const char* /*name*/, int /*argc*/, sqlite3_value** arguments) {
           RowsCursor::of(cursor).rows =

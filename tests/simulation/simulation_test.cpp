@@ -48,7 +48,7 @@ class Simulation {
   size_t pick(size_t choices) { return world_.random() % choices; }
 
   void expect(bool holds, const std::string& what) const {
-    REQUIRE_MESSAGE(holds, what, "\n", world_.home.read("reconcilers/items.toml"), world_.log);
+    if (!holds) throw std::runtime_error(what + "\n" + world_.home.read("reconcilers/items.toml") + world_.log);
   }
 
   void sql(const std::string& script) {
@@ -177,10 +177,12 @@ class Simulation {
 TEST_CASE("the promises hold under faults, and runs converge after them") {
   const char* given = std::getenv("SETTLE_SEEDS");  // NOLINT(concurrency-mt-unsafe)
   const auto ends = split(given != nullptr ? given : "1-300", '-');
-  for (uint64_t seed = parse_number<uint64_t>(ends.front()).value();
-       seed <= parse_number<uint64_t>(ends.back()).value(); ++seed) {
-    INFO("seed ", seed);
-    Simulation(seed).play();
+  const uint64_t last = parse_number<uint64_t>(ends.back()).value();
+  int failures = 0;
+  for (uint64_t seed = parse_number<uint64_t>(ends.front()).value(); seed <= last && failures < 3; ++seed) {
+    const std::string failure = thrown_by([&] { Simulation(seed).play(); });
+    CHECK_MESSAGE(failure == "nothing was thrown", "seed ", seed);
+    failures += failure == "nothing was thrown" ? 0 : 1;
   }
 }
 

@@ -121,12 +121,16 @@ size_t Composer::append_items(std::span<const Change> changes, size_t room, std:
   size_t taken = 0;
   for (const Change& change : changes.first(std::min(changes.size(), send_.batch))) {
     const size_t before = out.size();
+    bool fits = false;
     try {
       item_.render(taken == 0 ? out : out += ',', change);
-      if (taken > 0 && out.size() - start > room) return out.resize(before), taken;
+      fits = taken == 0 || out.size() - start <= room;
     } catch (const Unfit&) {
       if (taken == 0) throw;
-      return out.resize(before), taken;  // It will be the first of the next.
+    }
+    if (!fits) {  // It will be the first of the next.
+      out.resize(before);
+      break;
     }
     ++taken;
   }
