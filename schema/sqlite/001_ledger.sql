@@ -124,12 +124,13 @@ CREATE TABLE progress (
   state            TEXT NOT NULL
     CHECK (state = 'waiting' OR state = 'in_doubt' OR state = 'failed' OR state = 'invalid' OR state = 'awaiting'),
   guard            TEXT NOT NULL  -- Anything but 'none' shows as the state 'held'.
-    CHECK (guard = 'none' OR guard IN ('removals', 'empty', 'letter_case', 'redefined', 'rekeyed', 'history', 'max_changes')),
+    CHECK (guard = 'none' OR guard IN ('removals', 'empty', 'letter_case', 'keyless', 'redefined', 'rekeyed', 'history', 'max_changes')),
   cause            TEXT NOT NULL,
   since            INTEGER NOT NULL,
   due              INTEGER,  -- NULL: only a person or an edit moves it.
   attempts         INTEGER NOT NULL CHECK (attempts >= 0),
-  turn             INTEGER NOT NULL,  -- The last request that carried it, or 0.
+  request          INTEGER NOT NULL,  -- The last that carried it, or 0.
+  turn             INTEGER NOT NULL CHECK (turn >= request),  -- That, or a later probe for it.
   rests_in         INTEGER NOT NULL,  -- A run that must not try it again, or 0.
   unanswered_since INTEGER,  -- Set while that request's idempotency key may have been applied.
   doubt            INTEGER,
@@ -152,27 +153,34 @@ CREATE INDEX progress_queue ON progress (reconciler, early, turn) WHERE due IS N
 CREATE INDEX progress_age ON progress (reconciler, since);
 CREATE UNIQUE INDEX progress_prior ON progress (prior_change) WHERE prior_change IS NOT NULL;
 
--- progress, counted, so that a status costs the same however much is open.
+-- progress, counted, so that a status costs the same however much is open. Each change is counted
+-- twice: under its cause, and in the total for its state.
 CREATE TABLE tally (
   reconciler INTEGER NOT NULL,
+  is_total   INTEGER NOT NULL,
   state      TEXT NOT NULL,
   guard      TEXT NOT NULL,
   stopped    INTEGER NOT NULL,
   cause      TEXT NOT NULL,
   changes    INTEGER NOT NULL CHECK (changes >= 0),
-  PRIMARY KEY (reconciler, state, guard, stopped, cause)
+  PRIMARY KEY (reconciler, is_total, state, guard, stopped, cause)
 ) STRICT, WITHOUT ROWID;
 
+CREATE INDEX tally_size ON tally (reconciler, changes) WHERE NOT is_total;
+
 CREATE TRIGGER tally_in AFTER INSERT ON progress BEGIN
-  INSERT INTO tally VALUES (new.reconciler, new.state, new.guard, new.due IS NULL, new.cause, 1)
+  INSERT INTO tally VALUES (new.reconciler, 0, new.state, new.guard, new.due IS NULL, new.cause, 1),
+                           (new.reconciler, 1, new.state, new.guard, new.due IS NULL, '', 1)
   ON CONFLICT DO UPDATE SET changes = changes + 1;
 END;
 
 CREATE TRIGGER tally_out AFTER DELETE ON progress BEGIN
   UPDATE tally SET changes = changes - 1
-  WHERE (reconciler, state, guard, stopped, cause) = (old.reconciler, old.state, old.guard, old.due IS NULL, old.cause);
-  DELETE FROM tally
-  WHERE (reconciler, state, guard, stopped, cause, changes) = (old.reconciler, old.state, old.guard, old.due IS NULL, old.cause, 0);
+  WHERE (reconciler, is_total, state, guard, stopped, cause) = (old.reconciler, 0, old.state, old.guard, old.due IS NULL, old.cause);
+  UPDATE tally SET changes = changes - 1
+  WHERE (reconciler, is_total, state, guard, stopped, cause) = (old.reconciler, 1, old.state, old.guard, old.due IS NULL, '');
+  DELETE FROM tally WHERE changes = 0
+    AND (reconciler, is_total, state, guard, stopped, cause) = (old.reconciler, 0, old.state, old.guard, old.due IS NULL, old.cause);
 END;
 
 -- A scan writes its change set last, and until then may give progress to changes that it has yet to open.

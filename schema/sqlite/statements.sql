@@ -80,10 +80,11 @@ DELETE FROM progress WHERE id BETWEEN :first AND :last;
 
 -- name: put_progress
 INSERT OR FAIL INTO progress
-SELECT c0, :reconciler, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12, c13, c14, c15, c16, c17, c18, c19 FROM settle_rows(:rows);
+SELECT c0, :reconciler, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12, c13, c14, c15, c16, c17, c18, c19, c20
+FROM settle_rows(:rows);
 
 -- name: progress
-SELECT state, guard, cause, since, due, attempts, turn, rests_in, unanswered_since, doubt, earlier_doubt, leaving, approved,
+SELECT state, guard, cause, since, due, attempts, request, turn, rests_in, unanswered_since, doubt, earlier_doubt, leaving, approved,
        prior_change, prior_version, prior_op, prior_content, prior_digest
 FROM progress WHERE id = :id;
 
@@ -111,7 +112,11 @@ SELECT (SELECT first_change FROM open_change WHERE last_change BETWEEN :first AN
 SELECT id, since FROM progress WHERE reconciler = :reconciler ORDER BY since LIMIT 1;
 
 -- name: tally
-SELECT state, guard, stopped, cause, changes FROM tally WHERE reconciler = :reconciler;
+SELECT state, guard, stopped, cause, changes FROM tally WHERE reconciler = :reconciler AND is_total = 1 AND changes > 0;
+
+-- name: causes
+SELECT state, guard, stopped, cause, changes FROM tally INDEXED BY tally_size
+WHERE reconciler = :reconciler AND NOT is_total ORDER BY changes DESC LIMIT :most;
 
 -- name: remote_id
 SELECT value FROM remote_id WHERE origin = :origin;

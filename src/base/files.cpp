@@ -50,6 +50,8 @@ std::string read_text(const std::filesystem::path& path, const std::string& show
     throw Error({shown, 1 + static_cast<int>(std::ranges::count(text, '\n'))},
                 fmt::format("this is not {} text", encoding), "save the file as UTF-8");
   }
+  // Old Macs end lines so, and a comment would otherwise swallow the rest of the file.
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   constexpr std::string_view mark = "\uFEFF";
   return text.starts_with(mark) ? text.substr(mark.size()) : text;
 }

@@ -38,6 +38,8 @@ class Rewriter {
 
   Rewriter(std::string_view document, Form form, std::vector<Child>* children = nullptr)
       : form_(form), children_(children) {
+    // The parser takes one for the end of its input.
+    if (document.find('\0') != std::string_view::npos) throw Invalid("it holds a NUL byte");
     out_.reserve(document.size());
     nlohmann::json::sax_parse(document, this);
   }

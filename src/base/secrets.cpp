@@ -3,14 +3,25 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <functional>
 
+#include "base/digest.h"
 #include "base/files.h"
 #include "base/json.h"
 #include "base/strings.h"
 
 namespace settle {
 namespace {
+
+constexpr size_t shortest_hidden = 8;  // Shorter ones would match innocent text.
+constexpr std::string_view mark_start = "[secret:";
+
+/// As would an ordinary word, such as one in a URL's path.
+bool is_ordinary(std::string_view word) {
+  return word.size() < 2 * shortest_hidden && lower(word.substr(1)) == word.substr(1) &&
+         std::ranges::none_of(word, is_digit);
+}
 
 std::string substitute(const Setting& setting, const std::function<std::string(const std::string&)>& value_of) {
   const std::string& text = setting.text;
@@ -59,24 +70,43 @@ std::string Secrets::resolve(const Setting& setting) {
   });
 }
 
+void Secrets::add(std::string_view spelling) {
+  if (std::ranges::count(spellings_, spelling, &Spelling::text) > 0) return;
+  // Split, so that a mark holds nothing as long as a secret.
+  const std::string digest = secret_digest(spelling);
+  spellings_.push_back({std::string(spelling), fmt::format("{}{:.4}.{}]", mark_start, digest, digest.substr(4, 4))});
+  std::ranges::stable_sort(spellings_, std::greater{}, [](const Spelling& own) { return own.text.size(); });
+}
+
 void Secrets::remember(std::string_view secret) {
-  constexpr size_t shortest_hidden = 8;  // Shorter ones would match innocent text.
   secret = trim(secret);
   if (secret.size() < shortest_hidden) return;
-  std::string in_json;
-  json::append_escaped(in_json, secret);
-  std::string with_slashes = in_json;
-  replace_all(with_slashes, "/", "\\/");
-  std::string in_url;
-  append_percent_encoded(in_url, secret);
-  for (const std::string& spelling : {std::string(secret), in_json, with_slashes, in_url}) {
-    if (std::ranges::find(spellings_, spelling) == spellings_.end()) spellings_.push_back(spelling);
+  add(secret);
+  std::string spelled;
+  json::append_escaped(spelled, secret);
+  add(spelled);
+  replace_all(spelled, "/", "\\/");
+  add(spelled);
+  append_percent_encoded(spelled.erase(), secret);
+  add(spelled);
+
+  std::string words(secret);
+  std::ranges::replace_if(
+      words, [](unsigned char byte) { return std::isalnum(byte) == 0 && byte != '-' && byte != '_'; }, ' ');
+  for (const std::string_view word : split(words, ' ')) {
+    if (word.size() >= shortest_hidden && !is_ordinary(word)) add(word);
   }
-  std::ranges::sort(spellings_, std::greater{}, &std::string::size);
 }
 
 void Secrets::redact(std::string& text) const {
-  for (const std::string& spelling : spellings_) replace_all(text, spelling, "[secret]");
+  for (const Spelling& spelling : spellings_) replace_all(text, spelling.text, spelling.mark);
 }
+
+void Secrets::reveal(std::string& text) const {
+  if (!has_mark(text)) return;
+  for (const Spelling& spelling : spellings_) replace_all(text, spelling.mark, spelling.text);
+}
+
+bool Secrets::has_mark(std::string_view text) { return text.find(mark_start) != std::string_view::npos; }
 
 }  // namespace settle

@@ -20,12 +20,22 @@ class Secrets {
   std::string resolve(const Setting& setting);
   /// Also hides a credential that was written out, or derived from others.
   void remember(std::string_view secret);
-  /// Replaces each secret of 8 characters or more, as it is or as JSON or a URL would spell it.
+  /// Replaces each secret of 8 characters or more by a mark: as it is, as JSON or a URL would spell it,
+  /// and each of its longer words, which no other escaping changes.
   void redact(std::string& text) const;
+  /// Undoes `redact`, for the secrets that this connection still has.
+  void reveal(std::string& text) const;
+  static bool has_mark(std::string_view text);
 
  private:
+  struct Spelling {
+    std::string text;
+    std::string mark;
+  };
+  void add(std::string_view spelling);
+
   std::filesystem::path folder_;
-  std::vector<std::string> spellings_;  ///< Longest first, since one secret may contain another.
+  std::vector<Spelling> spellings_;  ///< Longest first, since one secret may contain another.
 };
 
 }  // namespace settle

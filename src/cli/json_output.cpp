@@ -6,8 +6,6 @@
 namespace settle {
 namespace {
 
-constexpr size_t most_causes = 100;
-
 template <class Items, class Spell>
 std::string list_of(const Items& items, const Spell& spell) {
   std::string text = "[";
@@ -46,7 +44,7 @@ JsonObject to_json(const Status& status, JsonObject object) {
   JsonObject open;
   for (const State state : all_states) open.number(name_of(state), status.open[state]);
   std::vector<JsonObject> causes;
-  for (const Cause& cause : std::span(status.causes).first(std::min(status.causes.size(), most_causes))) {
+  for (const Cause& cause : status.causes) {
     causes.emplace_back()
         .text("state", name_of(cause.state))
         .number("records", cause.records)

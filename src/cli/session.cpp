@@ -25,7 +25,7 @@ std::unique_ptr<Ledger> open_ledger(const Project& project, Session::LedgerKind 
 }  // namespace
 
 std::unique_ptr<Source> RealWiring::source(const Reconciler& reconciler) {
-  if (!fixtures_.empty()) return fixture_source(fixtures_, reconciler.name);
+  if (!fixtures_.empty()) return fixture_source(fixtures_, reconciler);
   return std::make_unique<SqliteSource>(*reconciler.source);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/secrets.h"
 #include "config/readers.h"
 
 namespace settle {
@@ -15,19 +16,27 @@ const TomlTable::Names http_settings{"request", "headers",   "content_type", "ba
                                      "error",   "otherwise", "in_doubt",     "ack_within"};
 const TomlTable::Names sql_settings{"table", "statement", "insert", "ack", "batch", "in_doubt"};
 
+/// Whether a request's path names one record, so that no two can share it.
+bool names_a_record(const std::optional<Setting>& request, const Reconciler& reconciler) {
+  std::string text = request ? lower(request->text) : "";
+  std::erase(text, ' ');
+  const auto has = [&](const std::string& name) { return text.find("{{" + lower(name) + "}}") != std::string::npos; };
+  return has("@remote_id") || std::ranges::all_of(reconciler.key_columns(), has);
+}
+
 /// An override replaces the settings that it is an alternative to, too.
-void drop_alternatives(Send& send, const TomlTable& table, bool http) {
+void drop_alternatives(Send& send, const TomlTable& table, const Reconciler& reconciler, bool http) {
   if (table.has("ack") || table.has("results") || table.has("batch_ack")) send.ack = send.results = send.batch_ack = {};
   if (table.has("table") || table.has("statement")) send.table = send.statement = {};
-  if (http && send.batch > 1 && table.integer("batch", 1, largest_batch).value_or(table.has("ack") ? 1 : 0) == 1) {
+  const bool singly = table.has("ack") || names_a_record(table.text("request"), reconciler);
+  if (http && send.batch > 1 && table.integer("batch", 1, largest_batch).value_or(singly ? 1 : 0) == 1) {
     send.batch = 1;
     send.body.reset();
     send.item = {};
   }
 }
 
-void apply(Send& send, Policy::PerOp& policy, const TomlTable& table, bool http) {
-  drop_alternatives(send, table, http);
+void apply(Send& send, Policy::PerOp& policy, const TomlTable& table) {
   for (const auto& [key, member] : {std::pair{"request", &Send::request},
                                     {"content_type", &Send::content_type},
                                     {"item", &Send::item},
@@ -54,7 +63,16 @@ void apply(Send& send, Policy::PerOp& policy, const TomlTable& table, bool http)
   policy.ack_within = table.duration("ack_within").value_or(policy.ack_within);
 }
 
-void check_http(const Send& send) {
+void check_http(const Send& send, const HttpSettings& connection) {
+  for (const auto& [name, value] : send.headers) {
+    if (same_name(name, connection.idempotency_header)) {
+      throw Error(value.place,
+                  fmt::format("settle sets the header {} itself, so that one key never goes with two bodies", name),
+                  R"(to set your own, give the connection idempotency_header = "")");
+    }
+    if (Secrets::has_placeholder(value))
+      throw Error(value.place, "${…} works only in settle.toml", "move this header to the connection");
+  }
   const auto rules =
       std::ranges::count(std::array{send.ack.empty(), send.results.empty(), send.batch_ack.empty()}, false);
   if (rules == 0) {
@@ -76,12 +94,22 @@ void check_sql(const Send& send) {
   }
 }
 
+/// Everything that makes up a request.
+std::string templates_of(const Send& send) {
+  std::string text = fmt::format("{}\n{}\n{}", send.request.text, send.item.text, send.body.value_or(Setting{}).text);
+  for (const auto& [name, value] : send.headers) text.append(name).append(value.text);
+  return text;
+}
+
 void check_delete(const Reconciler& reconciler, const TomlTable& top, bool http) {
   const TomlTable remove = top.table("delete");
   const Send& send = reconciler.send(Op::remove);
   if (reconciler.policy.mode != Mode::mirror) return;
   // Left as [send] has it, a delete would be the very request that creates the record.
-  const bool distinct = http ? !remove.keys().empty() : remove.has("statement") || !send.table.empty();
+  const std::string templates = templates_of(send);
+  const bool differs =
+      templates != templates_of(reconciler.send(Op::create)) || lower(templates).find("@op") != std::string::npos;
+  const bool distinct = http ? send.overridden && differs : remove.has("statement") || !send.table.empty();
   if (!distinct) {
     top.fail("mode", "is \"mirror\", which needs [delete] to say how a record is deleted",
              http ? R"(add [delete] with, for example, request = "DELETE /orders/{{id}}")"
@@ -123,13 +151,16 @@ void read_sends(Reconciler& reconciler, const TomlTable& top) {
     const TomlTable own = top.table(name_of(op));
     own.allow(settings);
     Send& send = reconciler.sends.at(index);
-    apply(send, reconciler.policy.ops.at(index), common, http);
-    apply(send, reconciler.policy.ops.at(index), own, http);
+    apply(send, reconciler.policy.ops.at(index), common);
+    drop_alternatives(send, own, reconciler, http);
+    apply(send, reconciler.policy.ops.at(index), own);
     send.overridden = !own.keys().empty();
     send.place = send.overridden ? own.place() : common.place();
     if (!http && !common.has("batch") && !own.has("batch")) send.batch = sql_batch;
   }
-  for (const Op op : reconciler.ops()) http ? check_http(reconciler.send(op)) : check_sql(reconciler.send(op));
+  for (const Op op : reconciler.ops())
+    http ? check_http(reconciler.send(op), std::get<HttpSettings>(reconciler.remote->settings))
+         : check_sql(reconciler.send(op));
   check_delete(reconciler, top, http);
   read_probe(reconciler, top, http);
 }

@@ -15,6 +15,7 @@ int line_of(const toml::source_region& region) { return static_cast<int>(region.
 std::string_view syntax_hint(std::string_view line) {
   if (line.find("“") != std::string_view::npos || line.find("‘") != std::string_view::npos)
     return "use straight quotes";
+  if (line.find("\u00A0") != std::string_view::npos) return "the line holds a no-break space: type an ordinary one";
   if (line.find('\\') != std::string_view::npos) return "text with backslashes goes in 'single quotes'";
   return R"(a setting is written name = "text", and text of several lines goes between """ and """)";
 }

@@ -38,8 +38,11 @@ class Replayer {
       close(entry, Ending::withdrawn);
     } else if (candidate.reason != Reason::unchanged) {
       follow_leaving(candidate.reason, progress_of(entry.progress, since));
+    } else if (entry.ending == Ending::skipped && candidate.seen() && candidate.seen() != entry.latest.digest) {
+      entry.ending = Ending::withdrawn;  // The row has changed, back to what the remote holds, which ends a skip.
     }
-    entry.seen = candidate.seen();
+    // What reappeared may differ from its change under way, and later scans must go on noticing that.
+    entry.seen = candidate.reason == Reason::reappeared ? entry.latest.digest : candidate.seen();
   }
 
  private:
@@ -48,16 +51,17 @@ class Replayer {
     if (reason == Reason::withdrawn && progress.guard == Guard::none) progress.guard = plan_.holds.withdrawals;
     if (reason == Reason::reappeared && !outlasts_versions(progress.guard)) progress.guard = Guard::none;
     if (reason == Reason::leaving && progress.state == State::invalid) {
+      progress.guard = Guard::none;
       revive(progress, plan_.set.found_at);
       progress.cause = "it is no longer desired, but was perhaps applied";
     }
   }
 
   [[nodiscard]] Guard guard_for(const Candidate& candidate) const {
-    if (candidate.reason == Reason::removed) return plan_.holds.deletes;
-    if (candidate.reason != Reason::created && candidate.reason != Reason::updated) return Guard::none;
+    if (candidate.reason == Reason::removed) return candidate.found.lost_key ? Guard::keyless : plan_.holds.deletes;
     const Guard earlier = candidate.entry.progress ? candidate.entry.progress->guard : Guard::none;
-    return outlasts_versions(earlier) && !plan_.findings.redefined ? earlier : plan_.holds.puts;
+    if (outlasts_versions(earlier) && !plan_.findings.redefined) return earlier;
+    return candidate.reason == Reason::created || candidate.reason == Reason::updated ? plan_.holds.puts : Guard::none;
   }
 
   void open_version(Candidate& candidate, Time since) {

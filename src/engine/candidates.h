@@ -11,7 +11,8 @@ struct Candidate : Amendment {
   struct Found {
     Sighting sighting;
     bool maybe_known = false;
-    bool unfit = false;  ///< `problem` is the remote's objection, and not a fault of the row itself.
+    bool unfit = false;     ///< `problem` is the remote's objection, and not a fault of the row itself.
+    bool lost_key = false;  ///< It is absent, but a row with no key has its other values.
   };
 
   Found found;

@@ -28,19 +28,21 @@ Delivery::Delivery(Job& job, Link& link, std::optional<int64_t> limit)
       last_turn_(run_start_) {}
 
 void Delivery::clear_the_way() {
-  const std::scoped_lock turn(link_.turn);
   hold_deletes_of_other_cases(job_);
+  const bool tried_before = !job_.ledger.queued(job_.state.id, true, {.turn = 1}, run_start_, 1).empty();
   go_through(Pass::Kind::early);
+  // A remote that turns away only its deletes, run after run, must not starve the rest.
+  if (turned_away_ && tried_before) over_ = false;
 }
 
 bool Delivery::try_only(const std::vector<ChangeId>& ids) {
-  const std::scoped_lock turn(link_.turn);
   hold_deletes_of_other_cases(job_);
-  return go_through(Pass::Kind::listed, ids);
+  // If none of them could go, the rest wait for a later run, or for the next sweep.
+  if (go_through(Pass::Kind::listed, ids) && tally_.last_request == run_start_) stop();
+  return !over_;
 }
 
 void Delivery::finish() {
-  const std::scoped_lock turn(link_.turn);
   const Duration linger = job_.definition.policy.retry.linger;
   for (bool first = true; (first || go_through(Pass::Kind::early)) && go_through(Pass::Kind::rest); first = false) {
     const std::optional<Time> due = std::exchange(tally_.next_due, std::nullopt);
@@ -79,7 +81,10 @@ bool Delivery::go_through(Pass::Kind kind, const std::vector<ChangeId>& ids) {
       case Halt::Kind::stopped:
         return give_up("stopped before everything was sent");
       case Halt::Kind::limited:
-        return give_up(fmt::format("stopped at --limit {}", limit_.value()));
+        if (kind == Pass::Kind::early && tally_.counts.rows_requested < limit_) return true;
+        return give_up(
+            fmt::format("stopped at --limit {}{}", limit_.value(),
+                        tally_.counts.rows_requested < limit_ ? ", since a batch in doubt must go again whole" : ""));
       case Halt::Kind::paused_by_person:
         return give_up(fmt::format("paused by {}; `settle resume {}` restarts it", halt.cause, job_.definition.name));
       case Halt::Kind::pause:
@@ -106,6 +111,7 @@ bool Delivery::outwait(const Halt& pause) {
   if (pause.until) problem += fmt::format("; by its Retry-After, nothing goes until {}", format_time(*pause.until));
   if (link_.paused_for + std::max(wait, 1ms) > retry.linger) {
     if (unreachable) link_.unreachable = problem;
+    turned_away_ = !unreachable && !pause.until;
     return give_up(std::move(problem));
   }
   link_.paused_for += std::max(wait, shortest_pause);
@@ -114,9 +120,8 @@ bool Delivery::outwait(const Halt& pause) {
 }
 
 bool Delivery::is_only_some_records(const std::vector<ChangeId>& listed) {
-  constexpr size_t samples = 5;
   // A list ends with its own samples, and nothing outside it may be sent.
-  std::vector<ChangeId> ids(listed.end() - static_cast<ptrdiff_t>(std::min(listed.size(), samples)), listed.end());
+  std::vector<ChangeId> ids(listed.end() - std::min(std::ssize(listed), Queue::samples), listed.end());
   if (listed.empty()) {
     for (const OpenChange& change : Queue::spread(job_, last_turn_)) ids.push_back(change.latest.id);
   }

@@ -1,14 +1,11 @@
 #pragma once
 
-#include <mutex>
-
 #include "engine/round.h"
 
 namespace settle {
 
 /// What the reconcilers of one run share about a connection. They use it in turn.
 struct Link {
-  std::mutex turn;
   Duration paused_for{};  ///< Since the remote last acknowledged something.
   int pauses = 0;
   std::string unreachable;  ///< Why it was given up on for this run.
@@ -48,6 +45,7 @@ class Delivery {
   RequestId run_start_;
   RequestId last_turn_;
   bool over_ = false;
+  bool turned_away_ = false;  ///< By a pause that named no time.
   std::string problem_;
 };
 

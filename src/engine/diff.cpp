@@ -1,7 +1,10 @@
 #include "engine/diff.h"
 
+#include <unordered_set>
+
 #include "base/prefetch.h"
 #include "engine/candidates.h"
+#include "model/cell.h"
 
 namespace settle {
 namespace {
@@ -33,6 +36,7 @@ class Differ {
     bool more = seen.next();
     const auto advance = [&] {
       desired += seen.sighting().present ? 1 : 0;
+      if (is_keyless(seen.key()) && seen.sighting().present) keyless_.insert(without_key(record_of(seen.sighting())));
       more = seen.next();
     };
     const auto add_unknown = [&] {
@@ -67,13 +71,23 @@ class Differ {
     }
   }
 
+  Record record_of(const Sighting& sighting) { return {*plan_.shape, cells_.at(sighting.offset, sighting.size)}; }
+
+  [[nodiscard]] Digest without_key(const Record& record) const {
+    const Shape key(job_.definition.key_columns());
+    Digest digest = 0;
+    std::string scratch;
+    for (const std::string& name : plan_.shape->names()) {
+      if (!key.find(name)) digest = digest_of(cell::canonical(record.cell(name), scratch), digest);
+    }
+    return digest;
+  }
+
   void screen(Candidate& candidate) {
     const Op op = op_for(candidate.reason);
     if (!is_put(op) || !job_.remote->screens(op)) return;
-    const Sighting& sighting = candidate.found.sighting;
-    const Change change{.open = {.latest = {.op = op}},
-                        .payload = {.record = Record(*plan_.shape, cells_.at(sighting.offset, sighting.size))},
-                        .set = &plan_.set};
+    const Change change{
+        .open = {.latest = {.op = op}}, .payload = {.record = record_of(candidate.found.sighting)}, .set = &plan_.set};
     candidate.problem = job_.remote->objection(change);
     candidate.found.unfit = !candidate.problem.empty();
   }
@@ -104,6 +118,9 @@ class Differ {
     screen(candidate);
     count(candidate);
     const Entry& entry = candidate.entry;
+    if (candidate.reason == Reason::removed && !keyless_.empty()) {
+      candidate.found.lost_key = keyless_.contains(without_key(job_.payloads.payload(entry.latest.content).record));
+    }
     if (candidate.reason == Reason::unchanged && plan_.stale_before && candidate.seen()) {
       if (const auto sent = last_sent(job_, entry))
         plan_.next.oldest_sent_at = std::min(plan_.next.oldest_sent_at, sent);
@@ -125,6 +142,7 @@ class Differ {
   Spool::Reader cells_;
   Candidates candidates_;
   std::string buffer_;
+  std::unordered_set<Digest> keyless_;  ///< Such rows sort first, so they are all known before any delete.
 };
 
 }  // namespace

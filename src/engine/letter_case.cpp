@@ -54,9 +54,9 @@ void find_twins(Job& job, std::vector<Delete>& deletes) {
     more = job.ledger.fingerprints(job.state.id, after, page);
     for (size_t index = 0; index < page.size(); ++index) {
       if (!page.seen(index)) continue;
-      for (Delete& twin :
-           std::ranges::equal_range(deletes, digest_of(fold_case(page.key(index))), {}, &Delete::folded_key))
-        twin.has_twin = true;
+      const Digest folded = digest_of(fold_case(page.key(index)));
+      auto twin = std::ranges::lower_bound(deletes, folded, {}, &Delete::folded_key);
+      for (; twin != deletes.end() && twin->folded_key == folded; ++twin) twin->has_twin = true;
     }
     if (more) after = page.key(page.size() - 1);
   }

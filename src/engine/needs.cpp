@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "model/cell.h"
 
 namespace settle {
@@ -9,7 +11,11 @@ namespace settle {
 Needs::Needs(Job& job) : job_(job) {
   for (const Need& need : job.definition.needs) {
     const Reconciler& parent = job.env.project.reconciler(need.reconciler.text);
-    parents_.push_back({need, job.ledger.reconciler(parent.name).id, KeyFormat(parent.key_columns())});
+    const ReconcilerState state = job.ledger.reconciler(parent.name);
+    const bool moved = parent.remote == job.definition.remote && !job.address.empty() && !state.address.empty() &&
+                       state.address != job.address;
+    parents_.push_back({need, state.id, KeyFormat(parent.key_columns()),
+                        parent.name != job.definition.name && (moved || state.hold != Guard::none)});
     on_itself_ |= parent.name == job.definition.name;
   }
 }
@@ -26,30 +32,47 @@ std::optional<std::string> Needs::key_of(const Parent& parent, const Record& chi
   return complete ? std::optional(key) : std::nullopt;
 }
 
-bool Needs::has_children_to_delete(std::string_view key) {
-  if (with_children_) return with_children_->contains(digest_of(key));
-  auto& keys = with_children_.emplace();
-  for (const Definition& child : job_.env.project.definitions()) {
-    for (const Need& need : child.reconciler ? std::span(child.reconciler->needs) : std::span<const Need>()) {
-      if (need.reconciler.text != job_.definition.name) continue;
-      const Parent us{need, job_.state.id, KeyFormat(job_.definition.key_columns())};
-      for_each_open(job_.ledger, job_.ledger.reconciler(child.name).id, [&](const std::vector<OpenChange>& page) {
-        for (const OpenChange& change : page) {
-          if (change.latest.op != Op::remove) continue;
-          const Payload payload = job_.payloads.payload(change.latest.content);
-          const auto parent = key_of(us, payload.record);
-          if (parent && (child.name != job_.definition.name || parent != payload.key)) keys.insert(digest_of(*parent));
-        }
-      });
+void Needs::note_children(const std::string& name, const Need& need) {
+  const Parent us{need, job_.state.id, KeyFormat(job_.definition.key_columns())};
+  const ReconcilerId id = job_.ledger.reconciler(name).id;
+  for_each_open(job_.ledger, id, [&](const std::vector<OpenChange>& page) {
+    std::vector<std::string> keys;
+    for (const OpenChange& change : page) {
+      if (change.latest.op == Op::remove || change.latest.op == Op::update)
+        keys.emplace_back(job_.payloads.payload(change.latest.content).key);
+    }
+    for (const Entry& child : load_entries(job_.ledger, id, std::move(keys))) {
+      const ChangeId at_remote = child.before.base != 0 ? child.before.base : child.latest.content;
+      const auto parent = key_of(us, job_.payloads.payload(at_remote).record);
+      if (parent && (id != job_.state.id || parent != child.key)) with_children_->insert(digest_of(*parent));
+    }
+  });
+}
+
+bool Needs::has_children_leaving(std::string_view key) {
+  if (!with_children_) {
+    with_children_.emplace();
+    for (const Definition& child : job_.env.project.definitions()) {
+      for (const Need& need : child.reconciler ? std::span(child.reconciler->needs) : std::span<const Need>()) {
+        if (need.reconciler.text == job_.definition.name) note_children(child.name, need);
+      }
     }
   }
-  return keys.contains(digest_of(key));
+  return with_children_->contains(digest_of(key));
+}
+
+bool Needs::parents_are_deleting() const {
+  return std::ranges::any_of(parents_, [&](const Parent& parent) {
+    return parent.id != job_.state.id &&
+           !job_.ledger.queued(parent.id, true, {}, IdRange::of(parent.id).last, 1).empty();
+  });
 }
 
 std::string Needs::resolve(Change& change) {
   Ledger& ledger = job_.ledger;
   const bool deleting = change.op() == Op::remove;
-  if (change.op() != Op::create) change.remote_id = ledger.remote_id(change.open.origin);
+  if (change.op() != Op::create || change.open.perhaps_applied())
+    change.remote_id = ledger.remote_id(change.open.origin);
   std::string waits_for;
   change.needs.clear();
   for (const Parent& parent : parents_) {
@@ -57,15 +80,20 @@ std::string Needs::resolve(Change& change) {
     auto key = key_of(parent, change.payload.record);
     if (!key || (parent.id == job_.state.id && key == change.payload.key)) continue;
     const Entry entry = load_entries(ledger, parent.id, {std::move(*key)}).front();
-    const bool there = entry.standing().base != 0;
+    const bool there = entry.standing().base != 0 && !parent.elsewhere;
     if (there) remote_id = ledger.remote_id(entry.origin);
     if (!deleting && (!there || entry.latest.op == Op::remove)) {
+      awaited_ = fmt::format("{}{}", show_key(entry.key), entry.seen ? "" : ", which its query does not return");
       waits_for =
           fmt::format("waits for the record that it needs in '{}' to be acknowledged", parent.need.reconciler.text);
     }
   }
-  if (deleting && has_children_to_delete(change.payload.key))
-    waits_for = "waits for the records that need it to be deleted";
+  if (job_.remote) {
+    if (!change.remote_id.empty()) job_.remote->reveal(change.remote_id);
+    for (std::string& remote_id : change.needs) job_.remote->reveal(remote_id);
+  }
+  if (deleting && has_children_leaving(change.payload.key))
+    waits_for = "waits for the records that need it to be deleted or changed";
   return waits_for;
 }
 

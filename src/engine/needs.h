@@ -14,6 +14,9 @@ class Needs {
 
   /// Fills in the remote ids of a change: its own and its parents'. Returns what it waits for, if anything.
   std::string resolve(Change& change);
+  /// The parent that the last change found waiting waits for.
+  [[nodiscard]] const std::string& awaited() const { return awaited_; }
+  [[nodiscard]] bool parents_are_deleting() const;
   /// Whether sending one of its own records can free another.
   [[nodiscard]] bool on_itself() const { return on_itself_; }
 
@@ -22,15 +25,19 @@ class Needs {
     const Need& need;
     ReconcilerId id;
     KeyFormat key;
+    bool elsewhere = false;  ///< What the ledger knows of it is about another address.
   };
 
   /// None if the record refers to no parent.
   static std::optional<std::string> key_of(const Parent& parent, const Record& child);
-  bool has_children_to_delete(std::string_view key);
+  void note_children(const std::string& name, const Need& need);
+  /// Whether the remote holds a record that needs this one, and that has an open update or delete.
+  bool has_children_leaving(std::string_view key);
 
   Job& job_;
   std::vector<Parent> parents_;
   bool on_itself_ = false;
+  std::string awaited_;
   std::optional<std::unordered_set<Digest>> with_children_;
 };
 

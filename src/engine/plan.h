@@ -59,8 +59,8 @@ struct Plan {
   Holds holds;
   std::vector<std::pair<std::string, std::string>> invalid;  ///< The first few newly invalid keys, with why.
   ReconcilerState next;                                      ///< The reconciler, once this plan is applied.
-  /// If there were too many open records to read again, those that were. Only they may be sent.
-  std::optional<std::vector<ChangeId>> only;
+  /// If there were too many open records to read again, the keys of those that were.
+  std::optional<std::vector<std::string>> rechecked;
 
   ChangeSet set;  ///< Deletes come first in it, then the rows in the query's order.
   const Shape* shape = nullptr;

@@ -97,7 +97,8 @@ class Previewer {
   [[nodiscard]] bool would_go(const OpenChange& change) const {
     if (dropped_.contains(change.latest.id)) return false;
     const State state = change.state();
-    const bool revived = state == State::failed && job_.state.rules_digest != job_.definition.digest;
+    const bool revived = (state == State::failed || state == State::invalid) && change.latest.op != Op::none &&
+                         job_.state.rules_digest != job_.definition.digest;
     return (state == State::waiting || state == State::in_doubt || revived) &&
            next_step(change, job_.definition.policy, job_.now()) == Step::send;
   }
@@ -144,8 +145,7 @@ void fill(Job& job, Preview& preview, const PreviewOptions& options) {
   OpenCounts& open = preview.status.open;
   const OpenTally tally = job.ledger.tally(job.state.id);
   open[State::waiting] = tally.untouched;
-  for (const OpenGroup& group : tally.groups)
-    open[group.guard == Guard::none ? group.state : State::held] += group.changes;
+  for (const OpenGroup& group : tally.groups) open[shown_state(group.state, group.guard)] += group.changes;
   const bool with_requests = options.on_request && hold == Guard::none;
   Previewer previewer(job, *plan, preview);
   replay(job, *plan, [&](std::span<Candidate> batch) {

@@ -17,6 +17,8 @@ bool is_movable(const OpenChange& change) {
 
 RequestId turn_of(const OpenChange& change) { return change.progress ? change.progress->turn : 0; }
 
+RequestId request_of(const OpenChange& change) { return change.progress ? change.progress->request : 0; }
+
 }  // namespace
 
 Queue::Queue(Job& job, Pass pass) : job_(job), pass_(std::move(pass)), needs_(job) {
@@ -26,7 +28,6 @@ Queue::Queue(Job& job, Pass pass) : job_(job), pass_(std::move(pass)), needs_(jo
 }
 
 std::vector<OpenChange> Queue::spread(Job& job, RequestId last_turn) {
-  constexpr int64_t samples = 5;
   constexpr size_t looked_at = 50;
   const IdRange span = job.ledger.tally(job.state.id).span;
   std::vector<OpenChange> found;
@@ -107,32 +108,38 @@ void Queue::revise(OpenChange change, std::string cause) {
 bool Queue::allow(std::span<const Change> changes) {
   if (!pass_.allowance) return true;
   const auto first_time =
-      std::ranges::count_if(changes, [&](const Change& change) { return turn_of(change.open) <= pass_.run_start; });
-  passed_over_.limited |= first_time > *pass_.allowance;
-  if (!passed_over_.limited) *pass_.allowance -= first_time;
-  return !passed_over_.limited;
+      std::ranges::count_if(changes, [&](const Change& change) { return request_of(change.open) <= pass_.run_start; });
+  const bool allowed = first_time <= *pass_.allowance;
+  if (allowed) *pass_.allowance -= first_time;
+  passed_over_.limited |= !allowed;
+  return allowed;
 }
 
 bool Queue::take_repeat(RequestId request, Shipment& shipment) {
   if (!repeated_.try_emplace(request, false).second) return false;
   const auto stored = job_.ledger.request(request);
   if (!stored) return false;
+  bool resting = false;
   Parcel parcel{.idempotency_key = stored->idempotency_key, .digest = stored->digest};
   for (std::optional<OpenChange>& member : open_members(job_.ledger, *stored)) {
-    if (!member || turn_of(*member) != request || !is_due(*member) || !member->progress->unanswered_since) return false;
+    // Once one is due, the others go with it.
+    if (!member || request_of(*member) != request || !is_movable(*member) || !member->progress->unanswered_since)
+      return false;
+    if (member->progress->state == State::awaiting && !is_due(*member)) return false;
+    resting |= member->progress->rests_in == job_.run;
     if (next_step(*member, job_.definition.policy, now_) != Step::send) return false;
     if (!needs_.resolve(parcel.members.emplace_back(job_.payloads.change(std::move(*member)))).empty()) return false;
   }
-  if (allow(parcel.members)) shipment.parcels.push_back(std::move(parcel));
+  if (!resting && allow(parcel.members)) shipment.parcels.push_back(std::move(parcel));
   return repeated_[request] = true;
 }
 
 void Queue::take(OpenChange open, Shipment& shipment) {
-  if (const auto known = repeated_.find(turn_of(open)); known != repeated_.end() && known->second) return;
+  if (const auto known = repeated_.find(request_of(open)); known != repeated_.end() && known->second) return;
   if (open.progress && open.progress->state == State::awaiting) {
-    open.progress->state = State::in_doubt;
-    open.progress->cause = "it was accepted, and no acknowledgement came within ack_within";
+    stop_awaiting(*open.progress, open.sending().op, job_.definition.policy, now_);
     job_.ledger.put_progress(job_.state.id, {&open, 1});
+    if (open.progress->state == State::failed) return;
   }
   const Step step = next_step(open, job_.definition.policy, now_);
   if (step == Step::hold) {
@@ -141,7 +148,7 @@ void Queue::take(OpenChange open, Shipment& shipment) {
     return job_.ledger.put_progress(job_.state.id, {&open, 1});
   }
   if (step == Step::send && open.progress && open.progress->unanswered_since &&
-      take_repeat(open.progress->turn, shipment))
+      take_repeat(open.progress->request, shipment))
     return;
   Change change = job_.payloads.change(std::move(open));
   if (step == Step::withdraw) {
@@ -166,7 +173,7 @@ bool Queue::next(Shipment& shipment) {
   if (page_.empty()) std::ranges::move(read_page(), std::back_inserter(page_));
   const bool more = !page_.empty();
   shipment.loose.reserve(page_.size());
-  for (size_t bytes = 0; !page_.empty() && bytes < shipment_bytes && !passed_over_.limited; page_.pop_front()) {
+  for (size_t bytes = 0; !page_.empty() && bytes < shipment_bytes && !spent(); page_.pop_front()) {
     const size_t loose = shipment.loose.size();
     const size_t parcels = shipment.parcels.size();
     if (is_due(page_.front())) take(std::move(page_.front()), shipment);
@@ -175,7 +182,7 @@ bool Queue::next(Shipment& shipment) {
     shipment.parcels.back().after = loose;
     for (const Change& member : shipment.parcels.back().members) bytes += member.payload.record.cells().size();
   }
-  return more && !passed_over_.limited;
+  return more && !spent();
 }
 
 }  // namespace settle

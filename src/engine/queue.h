@@ -49,6 +49,9 @@ struct PassedOver {
 /// Reads the changes that are due, in order, and settles those that need no request.
 class Queue {
  public:
+  /// How many changes `spread` gives at most.
+  static constexpr int64_t samples = 5;
+
   Queue(Job& job, Pass pass);
 
   /// The first of what a run would send and a few from the rest, or all of it if that is little.
@@ -67,6 +70,7 @@ class Queue {
   void take(OpenChange open, Shipment& shipment);
   bool take_repeat(RequestId request, Shipment& shipment);
   bool allow(std::span<const Change> changes);
+  [[nodiscard]] bool spent() const { return passed_over_.limited && pass_.allowance == 0; }
   void revise(OpenChange change, std::string cause);
 
   Job& job_;

@@ -27,6 +27,20 @@ void add(ScanReport& total, const ScanReport& scan) {
             before.invalid + found.invalid}};
 }
 
+/// Some of what a plan found, and then the open changes that it read again.
+std::vector<ChangeId> known_to_be_current(Job& job, const Plan& plan) {
+  constexpr int64_t most_new = 1000;
+  const IdRange found{plan.set.ids.first, std::min(plan.set.ids.last, plan.set.ids.first + most_new)};
+  std::vector<ChangeId> ids;
+  for (const Entry& entry : load_entries(job.ledger, job.state.id, plan.rechecked.value())) {
+    if (entry.open && (entry.latest.id < found.first || entry.latest.id > found.last)) ids.push_back(entry.latest.id);
+  }
+  // Before the last few, which are spread over the whole queue.
+  auto place = ids.end() - std::min(std::ssize(ids), Queue::samples);
+  for (ChangeId id = found.first; id <= found.last; ++id) place = ids.insert(place, id) + 1;
+  return ids;
+}
+
 void log_summary(const Environment& env, const Report& report) {
   const auto log = [&](Level level, const std::string& message) { env.log.write(level, report.status.name, message); };
   const auto& [kind, rows_read, missed, diff] = report.scan;
@@ -98,11 +112,8 @@ bool Reconciliation::prepare() {
   } catch (const Error& lax) {  // Some remotes do acknowledge with an empty body, so only `check` refuses it.
     job.log(Level::warning, lax.what());
   }
-  {
-    const std::scoped_lock turn(shared_.scanning);
-    job.address = job.remote->address();
-    job.remote->prepare(nullptr);
-  }
+  job.address = job.remote->address();
+  job.remote->prepare(nullptr);
   if (!env_.stop() && job.lock()) {
     recover(job);
     return true;
@@ -115,7 +126,8 @@ bool Reconciliation::prepare() {
 
 void Reconciliation::record_differences(bool full) {
   Job& job = job_.value();
-  const std::scoped_lock turn(shared_.scanning);
+  // Children that vanished with their parent must be found before it is deleted.
+  full |= job.definition.policy.mode == Mode::mirror && Needs(job).parents_are_deleting();
   const Guard hold = whole_hold(job);
   if (std::exchange(job.state.hold, hold) != hold) {
     job.ledger.save(job.state);
@@ -124,22 +136,19 @@ void Reconciliation::record_differences(bool full) {
   Scanner scanner(job);
   job.remote->prepare(&scanner.shape());
   report_.counts += follow_edit(job);
+  const std::scoped_lock turn(shared_.scanning);
   const std::unique_ptr<Plan> plan = scanner.scan(full);
   apply(job, *plan);
   add(report_.scan, plan->report);
-  only_ = plan->only;
+  only_ = plan->rechecked ? std::optional(known_to_be_current(job, *plan)) : std::nullopt;
   log_invalid(job, *plan);
 }
 
-/// With no query to check an edited definition against, the newest open record must do.
+/// After a failed read, what is open is as the last scan left it, and the definition must fit that.
 void Reconciliation::check_without_source() {
   Job& job = job_.value();
-  const ChangeId newest = job.ledger.tally(job.state.id).span.last;
-  if (newest == 0) return;
-  if (job.state.rules_digest != job.definition.digest) {
-    job.remote->check_fields(
-        job.payloads.payload(job.ledger.open_changes({newest, newest}, 1).at(0).latest.content).record.shape());
-  }
+  if (job.ledger.tally(job.state.id).total == 0) return;
+  job.remote->check_fields(job.ledger.change_set(IdRange::of(job.state.id).last).value().shape);
   report_.counts += follow_edit(job);
 }
 
@@ -153,15 +162,17 @@ void Reconciliation::scan() {
 }
 
 void Reconciliation::delete_first() {
-  sending_ = sending_ && attempt([&] {
-               Job& job = job_.value();
-               Delivery& delivery =
-                   delivery_.emplace(job, shared_.links.at(job.definition.remote->name), shared_.options.limit);
-               // A large backlog is read again only once the remote has shown that it will take it.
-               if (only_ && delivery.try_only(*only_) && !attempt([&] { record_differences(true); }))
-                 return delivery.stop();
-               delivery.clear_the_way();
-             });
+  sending_ =
+      sending_ && attempt([&] {
+        Job& job = job_.value();
+        Delivery& delivery =
+            delivery_.emplace(job, shared_.links.at(job.definition.remote->name), shared_.options.limit);
+        // A large backlog is read again only once the remote has shown that it will take it.
+        if (only_ && (only_->empty() || delivery.try_only(*only_)) && !attempt([&] { record_differences(true); }))
+          return delivery.stop();
+        delivery.clear_the_way();
+        backlog_ = job.ledger.tally(job.state.id).total;
+      });
 }
 
 void Reconciliation::finish() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 
 #include "engine/delivery.h"
 #include "engine/run.h"
@@ -26,6 +27,8 @@ class Reconciliation {
   void delete_first();
   /// Sends the rest, and reports.
   void finish();
+  /// How much is open after the deletes.
+  [[nodiscard]] int64_t backlog() const { return backlog_; }
 
  private:
   bool attempt(const std::function<void()>& step);
@@ -42,6 +45,7 @@ class Reconciliation {
   std::optional<std::vector<ChangeId>> only_;
   std::optional<Delivery> delivery_;
   bool sending_ = false;
+  int64_t backlog_ = 0;
 };
 
 /// Logs the first few rows that a plan finds invalid.

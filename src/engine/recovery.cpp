@@ -20,8 +20,8 @@ Request request_of(Job& job, const StoredRequest& stored) {
                   .idempotency_key = stored.idempotency_key,
                   .op = stored.op,
                   .probe = stored.probe,
-                  .target = stored.target,
                   .digest = stored.digest,
+                  .label = stored.target,
                   .sent_at = stored.sent_at,
                   .answered_at = stored.answered_at,
                   .reply = stored.reply};
@@ -39,7 +39,7 @@ std::set<RequestId> revive_stopped(Job& job) {
       if (!change.progress || change.latest.op == Op::none) continue;
       Progress& progress = *change.progress;
       for (const StepTaken& step :
-           progress.turn == 0 ? std::vector<StepTaken>() : job.ledger.steps(change.sending().id)) {
+           progress.request == 0 ? std::vector<StepTaken>() : job.ledger.steps(change.sending().id)) {
         if (step.request > job.state.last_address_after) requests.insert(step.request);
       }
       if (progress.state != State::failed && progress.due) continue;
@@ -55,7 +55,7 @@ std::set<RequestId> revive_stopped(Job& job) {
 bool is_news(Job& job, const Request& request, const Change& member, Outcome outcome) {
   if (outcome == Outcome::acknowledged) return true;
   if (outcome != Outcome::refused && outcome != Outcome::retry && outcome != Outcome::accepted) return false;
-  return member.open.progress && member.open.progress->turn == request.id &&
+  return member.open.progress && member.open.progress->request == request.id &&
          std::ranges::none_of(job.ledger.steps(member.open.sending().id), [&](const StepTaken& step) {
            return step.request == request.id && step.what == name_of(outcome);
          });

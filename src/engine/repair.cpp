@@ -273,6 +273,8 @@ RepairReport repair(const Environment& env, const Reconciler& reconciler, const 
   } else {
     job.ledger.transact([&] { report = mark(job, order); });
   }
+  if (report.rows_affected == 0 && job.state.hold != Guard::none)
+    report.notes.push_back(explain_guard(job.state.hold, reconciler.name));
   const bool acknowledged =
       (order.repair == Repair::baseline || order.repair == Repair::ack) && report.rows_affected > 0;
   if (acknowledged && job.state.address.empty()) {

@@ -59,6 +59,11 @@ void RowEncoder::compile_checks(const Reconciler& reconciler) {
   }
 }
 
+bool RowEncoder::converts_key() const {
+  return std::ranges::any_of(
+      key_fields_, [&](size_t field) { return fields_[field].type.value_or(ColumnType::text) != ColumnType::text; });
+}
+
 void RowEncoder::object(size_t field, std::string_view why) {
   if (row_.problem.empty()) row_.problem = fmt::format("{} {}", shape_.names()[field], why);
 }

@@ -30,6 +30,8 @@ class RowEncoder {
   [[nodiscard]] std::optional<size_t> watermark_column() const { return watermark_column_; }
   [[nodiscard]] const KeyFormat& key_format() const { return key_format_; }
 
+  [[nodiscard]] bool converts_key() const;
+
   /// Valid until the next call.
   const EncodedRow& encode(std::span<const Value> values);
 

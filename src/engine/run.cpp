@@ -1,9 +1,8 @@
 #include "engine/run.h"
 
-#include <atomic>
+#include <algorithm>
+#include <condition_variable>
 #include <map>
-#include <ranges>
-#include <set>
 #include <thread>
 
 #include "engine/reconciliation.h"
@@ -11,42 +10,74 @@
 namespace settle {
 namespace {
 
-constexpr size_t most_threads = 64;
+/// Takes the reconcilers through their three steps. Those on one connection form a lane, and go one
+/// after another; lanes go side by side, and wait for each other only where `[needs]` says.
+class Lanes {
+ public:
+  using Lane = std::vector<size_t>;
 
-/// Reconcilers that `[needs]` ties together, parents first.
-using Family = std::vector<size_t>;
-/// Families that send over the same connections, and so go one after another.
-using Lane = std::vector<Family>;
-
-std::vector<Family> families_of(const std::vector<const Definition*>& definitions) {
-  std::map<std::string, size_t> head_of;
-  for (size_t index = 0; index < definitions.size(); ++index) {
-    const Definition& definition = *definitions[index];
-    head_of[definition.name] = index;
-    for (const Need& need : definition.reconciler ? std::span(definition.reconciler->needs) : std::span<const Need>()) {
-      const auto parent = head_of.find(need.reconciler.text);
-      if (parent != head_of.end()) std::ranges::replace(head_of | std::views::values, size_t{parent->second}, index);
+  Lanes(const Environment& env, const std::vector<const Definition*>& definitions, Shared& shared, RunReport& report)
+      : definitions_(definitions), steps_done_(definitions.size()) {
+    for (size_t index = 0; index < definitions.size(); ++index) {
+      const auto& reconciler = definitions[index]->reconciler;
+      members_.emplace_back(env, *definitions[index], shared, report.reconcilers[index]);
+      lanes_[env.threads && reconciler ? reconciler->remote->name : ""].push_back(index);
     }
   }
-  std::map<size_t, Family> by_head;
-  for (size_t index = 0; index < definitions.size(); ++index)
-    by_head[head_of[definitions[index]->name]].push_back(index);
-  const auto families = by_head | std::views::values;
-  return {families.begin(), families.end()};
-}
 
-std::vector<Lane> lanes_of(const std::vector<const Definition*>& definitions) {
-  std::map<std::set<std::string>, Lane> by_connections;
-  for (Family& family : families_of(definitions)) {
-    std::set<std::string> connections;
-    for (const size_t index : family) {
-      if (const auto& reconciler = definitions[index]->reconciler) connections.insert(reconciler->remote->name);
-    }
-    by_connections[connections].push_back(std::move(family));
+  void run() {
+    std::vector<std::jthread> others;
+    for (auto lane = std::next(lanes_.begin()); lane != lanes_.end(); ++lane)
+      others.emplace_back([this, lane] { run(lane->second); });
+    run(lanes_.begin()->second);
   }
-  const auto lanes = by_connections | std::views::values;
-  return {lanes.begin(), lanes.end()};
-}
+
+ private:
+  enum Step { none, scanned, deleted, finished };
+
+  /// Parents come first in a lane, so every wait is for a step that is earlier in all lanes.
+  void run(Lane lane) {
+    for (const size_t index : lane) take(index, scanned, &Reconciliation::scan);
+    std::for_each(lane.rbegin(), lane.rend(),
+                  [&](size_t index) { take(index, deleted, &Reconciliation::delete_first); });
+    // Of those that wait for nobody, the shortest queue goes first: a backlog must not use up every run.
+    const auto needy =
+        std::stable_partition(lane.begin(), lane.end(), [&](size_t index) { return needs_of(index).empty(); });
+    std::stable_sort(lane.begin(), needy,
+                     [&](size_t a, size_t b) { return members_[a].backlog() < members_[b].backlog(); });
+    for (const size_t index : lane) take(index, finished, &Reconciliation::finish);
+  }
+
+  void take(size_t index, Step step, void (Reconciliation::*work)()) {
+    std::unique_lock lock(mutex_);
+    for (size_t other = 0; other < members_.size(); ++other) {
+      const bool comes_first = other != index && (step == deleted ? needs(other, index) : needs(index, other));
+      if (comes_first) stepped_.wait(lock, [&] { return steps_done_[other] >= step; });
+    }
+    lock.unlock();
+    (members_[index].*work)();
+    lock.lock();
+    steps_done_[index] = step;
+    stepped_.notify_all();
+  }
+
+  [[nodiscard]] std::span<const Need> needs_of(size_t index) const {
+    const auto& reconciler = definitions_[index]->reconciler;
+    return reconciler ? std::span(reconciler->needs) : std::span<const Need>();
+  }
+
+  [[nodiscard]] bool needs(size_t child, size_t parent) const {
+    return std::ranges::any_of(needs_of(child),
+                               [&](const Need& need) { return need.reconciler.text == definitions_[parent]->name; });
+  }
+
+  const std::vector<const Definition*>& definitions_;
+  std::deque<Reconciliation> members_;
+  std::map<std::string, Lane> lanes_;
+  std::mutex mutex_;
+  std::condition_variable stepped_;
+  std::vector<Step> steps_done_;
+};
 
 }  // namespace
 
@@ -55,23 +86,7 @@ RunReport run(const Environment& env, const RunOptions& options) {
   RunReport report{env.ledger.begin_run(env.clock.now()), std::vector<Report>(definitions.size())};
   Shared shared{.run = report.run, .options = options};
   for (const auto& [name, connection] : env.project.connections()) shared.links[name];
-
-  const auto reconcile = [&](const Family& family) {
-    std::deque<Reconciliation> members;
-    for (const size_t index : family)
-      members.emplace_back(env, *definitions[index], shared, report.reconcilers[index]).scan();
-    for (Reconciliation& member : std::views::reverse(members)) member.delete_first();
-    for (Reconciliation& member : members) member.finish();
-  };
-  const std::vector<Lane> lanes = lanes_of(definitions);
-  std::atomic<size_t> next = 0;
-  const auto work = [&] {
-    for (size_t lane = 0; (lane = next++) < lanes.size();) std::ranges::for_each(lanes[lane], reconcile);
-  };
-  std::vector<std::jthread> helpers;
-  while (env.threads && helpers.size() + 1 < std::min(lanes.size(), most_threads)) helpers.emplace_back(work);
-  work();
-  helpers.clear();
+  Lanes(env, definitions, shared, report).run();
   return report;
 }
 

@@ -44,18 +44,15 @@ class Scanner::Suspects {
   explicit Suspects(Job& job) : job_(job) {}
 
   /// Every open record; or, of too many, those that would be sent first, which it then returns.
-  std::optional<std::vector<ChangeId>> add_open() {
+  std::optional<std::vector<std::string>> add_open() {
     const OpenTally tally = job_.ledger.tally(job_.state.id);
     if (tally.total <= most_open_rechecked) {
       for_each_open(job_.ledger, job_.state.id, [&](const std::vector<OpenChange>& page) { add(page); });
       return std::nullopt;
     }
     bool complete = false;
-    const std::vector<OpenChange> head = Queue::head(job_, complete);
-    add(head);
-    std::vector<ChangeId> ids;
-    for (const OpenChange& change : head) ids.push_back(change.latest.id);
-    return complete ? std::nullopt : std::optional(ids);
+    std::vector<std::string> keys = add(Queue::head(job_, complete));
+    return complete ? std::nullopt : std::optional(std::move(keys));
   }
 
   /// Takes over the keys of rows that would update or delete a record, and passes the other rows on.
@@ -95,11 +92,13 @@ class Scanner::Suspects {
   }
 
  private:
-  void add(const std::vector<OpenChange>& changes) {
+  std::vector<std::string> add(const std::vector<OpenChange>& changes) {
     std::vector<std::string> keys;
     for (const OpenChange& change : changes) keys.emplace_back(job_.payloads.payload(change.latest.content).key);
-    for (const Entry& entry : load_entries(job_.ledger, job_.state.id, std::move(keys)))
+    for (const Entry& entry : load_entries(job_.ledger, job_.state.id, keys)) {
       expected_[entry.key] = entry.seen.has_value();
+    }
+    return keys;
   }
 
   Job& job_;
@@ -204,7 +203,7 @@ std::unique_ptr<Plan> Scanner::incremental(const Value& bound) {
   Sightings sightings(plan->cells);
   WatermarkScan mark(watermark_, false, began_);
   Suspects suspects(job_);
-  plan->only = suspects.add_open();
+  plan->rechecked = suspects.add_open();
 
   size_t recent = 0;
   std::vector<EncodedRow> rows;
@@ -219,13 +218,19 @@ std::unique_ptr<Plan> Scanner::incremental(const Value& bound) {
   });
   if (!whole) return nullptr;
 
-  read(query_->with_keys(encoder_.key_columns(), suspects.values(encoder_.key_format())), [&](const RowBatch& batch) {
+  auto keys = suspects.values(encoder_.key_format());
+  // The source cannot find by key all the spellings that a type makes one.
+  if (!keys.empty() && encoder_.converts_key()) return nullptr;
+  read(query_->with_keys(encoder_.key_columns(), std::move(keys)), [&](const RowBatch& batch) {
     for (size_t index = 0; index < batch.size(); ++index) {
       if (const EncodedRow& row = encoder_.encode(batch[index]); suspects.found(row.key)) sightings.add(row, false);
     }
     return true;
   });
-  if (suspects.any_missed()) return nullptr;
+  if (suspects.any_missed()) {
+    job_.log(Level::info, "the scan is full, because a record that is open or changed was not found by its key");
+    return nullptr;
+  }
   query_.reset();
   plan->next.watermark = mark.finish(job_.now(), job_.definition.overlap).store();
   find_differences(job_, sightings, Coverage::some_rows, *plan);

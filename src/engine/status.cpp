@@ -12,6 +12,23 @@ namespace {
 
 constexpr std::string_view never_tried = "not sent yet";
 
+constexpr size_t most_causes = 90;
+
+/// The largest causes, and for each state the rest together.
+std::vector<OpenGroup> groups_of(Ledger& ledger, ReconcilerId id, const OpenTally& tally) {
+  std::vector<OpenGroup> groups = ledger.causes(id, most_causes);
+  for (OpenGroup rest : tally.groups) {
+    for (const OpenGroup& group : groups) {
+      if (std::tie(group.state, group.guard, group.stopped) == std::tie(rest.state, rest.guard, rest.stopped))
+        rest.changes -= group.changes;
+    }
+    rest.cause = "other causes, which `settle list` shows";
+    groups.push_back(std::move(rest));
+  }
+  groups.push_back({.changes = tally.untouched});
+  return groups;
+}
+
 /// Until a run recovers them, the requests of a dead one still stand as intents.
 void count_abandoned(Ledger& ledger, ReconcilerId id, std::vector<OpenGroup>& groups) {
   OpenGroup abandoned{.state = State::in_doubt, .cause = "a run ended before it recorded a reply"};
@@ -31,7 +48,8 @@ void count_abandoned(Ledger& ledger, ReconcilerId id, std::vector<OpenGroup>& gr
 }
 
 Cause cause_of(const OpenGroup& group, const std::string& name) {
-  if (group.guard != Guard::none) return {State::held, 0, explain_guard(group.guard, name), true};
+  if (shown_state(group.state, group.guard) == State::held)
+    return {State::held, 0, explain_guard(group.guard, name), true};
   Cause cause{group.state, 0, group.cause.empty() ? std::string(never_tried) : group.cause,
               group.stopped || group.state == State::failed};
   if (group.state == State::failed && !group.stopped) cause.text.insert(0, "out of attempts: ");
@@ -75,7 +93,7 @@ Status status_of(Ledger& ledger, const std::string& name, const RetryPolicy& ret
     status.running = ledger.is_locked(state.id);
     status.last_run = ledger.last_summary(state.id);
     if (tally.total > 0) status.oldest = oldest_of(ledger, tally);
-    tally.groups.push_back({.changes = tally.untouched});
+    tally.groups = groups_of(ledger, state.id, tally);
     if (!status.running) count_abandoned(ledger, state.id, tally.groups);
     if (state.hold != Guard::none)
       tally.groups = {{.guard = state.hold, .changes = std::max(tally.total, state.desired)}};

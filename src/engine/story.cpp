@@ -34,7 +34,9 @@ std::string next_when_closed(const Job& job, const Entry& entry) {
 std::string next_when_due(Job& job, const Entry& entry) {
   const OpenChange open = open_change_of(entry);
   Change change = job.payloads.change(open);
-  if (std::string waits = Needs(job).resolve(change); !waits.empty()) return "it " + waits;
+  Needs needs(job);
+  if (const std::string waits = needs.resolve(change); !waits.empty())
+    return fmt::format("it {}{}{}", waits, needs.awaited().empty() ? "" : ": ", needs.awaited());
   const Time now = job.now();
   const auto due = std::max(entry.progress ? entry.progress->due : std::nullopt, Pace(job).paused_until());
   const std::string when = due > now ? fmt::format("the first run after {}", format_time(*due)) : "the next run";

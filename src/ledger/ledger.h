@@ -80,6 +80,8 @@ class Ledger {
   /// The open change whose prior version is `prior`, or 0.
   virtual ChangeId successor(ChangeId prior) = 0;
   virtual OpenTally tally(ReconcilerId id) = 0;
+  /// The largest groups of those with progress, by cause.
+  virtual std::vector<OpenGroup> causes(ReconcilerId id, size_t most) = 0;
 
   // Requests.
   /// The highest id in use, or the start of the reconciler's block.

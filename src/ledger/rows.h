@@ -100,7 +100,7 @@ struct OpenGroup {
 struct OpenTally {
   int64_t total = 0;
   int64_t untouched = 0;
-  std::vector<OpenGroup> groups;  ///< Of all but the untouched.
+  std::vector<OpenGroup> groups;  ///< Of all but the untouched, whatever their cause.
   IdRange span;                   ///< The lowest and the highest open id.
   std::optional<std::pair<ChangeId, Time>> oldest_with_progress;
 };

@@ -18,7 +18,7 @@ const char* append_real_cell(std::string& out, double real) {
     out += null;
     return "is not a finite number";
   }
-  if (real == std::trunc(real)) out += 'r';
+  out += 'r';
   append_real(out, real);
   return nullptr;
 }
@@ -100,6 +100,11 @@ std::string plain(std::string_view cell) {
   const std::string_view text = json(cell);
   if (text == null) return {};
   return text.front() == '"' ? json::unescape(unquoted(text)) : std::string(text);
+}
+
+Value number(std::string_view digits) {
+  if (const auto integer = parse_number<int64_t>(digits)) return Value::of_integer(*integer);
+  return fits_real(digits) ? Value::of_real(parse_number<double>(digits).value_or(0)) : Value::of_text(digits);
 }
 
 Value value(std::string_view cell, std::string& scratch) {

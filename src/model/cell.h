@@ -6,7 +6,7 @@
 #include "model/value.h"
 
 // A cell is a value as the ledger keeps it: its JSON text, ready to be copied into a request. Where
-// JSON would lose the type, a letter goes first: `b` for a blob's base64 and `r` for a whole real.
+// JSON would lose the type, a letter goes first: `b` for a blob's base64 and `r` for a real.
 // A cell holds no control character, so those can separate cells.
 namespace settle::cell {
 
@@ -26,6 +26,9 @@ std::string canonical_of(const Value& value);
 
 /// As it stands in running text: a string without quotes or escapes, and NULL as nothing.
 std::string plain(std::string_view cell);
+
+/// A JSON number as an integer or a real if one holds it exactly, and else as text.
+Value number(std::string_view digits);
 
 /// The value that the cell was made from. May point into `scratch`.
 Value value(std::string_view cell, std::string& scratch);

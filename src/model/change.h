@@ -64,6 +64,7 @@ enum class Guard : uint8_t {
   removals,
   empty,
   letter_case,
+  keyless,
   redefined,
   rekeyed,
   history,
@@ -72,8 +73,13 @@ enum class Guard : uint8_t {
   renamed
 };
 constexpr auto spellings(Guard /*tag*/) {
-  return std::to_array<std::string_view>({"none", "removals", "empty", "letter_case", "redefined", "rekeyed", "history",
-                                          "max_changes", "address", "renamed"});
+  return std::to_array<std::string_view>({"none", "removals", "empty", "letter_case", "keyless", "redefined", "rekeyed",
+                                          "history", "max_changes", "address", "renamed"});
+}
+
+/// An invalid change keeps its guard for the version that corrects it.
+constexpr State shown_state(State state, Guard guard) {
+  return guard == Guard::none || state == State::invalid ? state : State::held;
 }
 
 /// One change to a record.
@@ -95,9 +101,10 @@ struct Progress {
   Time since;               ///< When the record fell out of step, across superseded versions.
   std::optional<Time> due;  ///< When a run may next act on it. None: only a person or an edit moves it.
   int attempts = 0;
-  RequestId turn = 0;  ///< The last request that carried it, which orders "least recently tried".
-  RunId rests_in = 0;  ///< A run that must not try it again.
-  /// Since when `turn`'s idempotency key may have been applied. While set, a repeat keeps that key.
+  RequestId request = 0;  ///< The last that carried it.
+  RequestId turn = 0;     ///< That, or a later probe for it, which orders "least recently tried".
+  RunId rests_in = 0;     ///< A run that must not try it again.
+  /// Since when `request`'s idempotency key may have been applied. While set, a repeat keeps that key.
   std::optional<Time> unanswered_since;
   ChangeId doubt = 0;          ///< The last content that was perhaps applied.
   bool earlier_doubt = false;  ///< The remote may hold an earlier version that it never acknowledged.
@@ -106,7 +113,7 @@ struct Progress {
   /// An earlier version, perhaps applied, that must be resolved first. The fields above describe it.
   std::optional<Version> prior;
 
-  [[nodiscard]] State shown() const { return guard == Guard::none ? state : State::held; }
+  [[nodiscard]] State shown() const { return shown_state(state, guard); }
   bool operator==(const Progress&) const = default;
 };
 

@@ -26,7 +26,7 @@ Reason compare_desired(const Desired& desired, const Entry& actual, const Policy
   const Reason nothing_to_send = actual.open ? Reason::reverted : Reason::unchanged;
   if (policy.mode == Mode::once) {
     const bool sending = actual.open && is_put(actual.latest.op);
-    if (sending && unresolved(actual) != nullptr) return Reason::under_way;
+    if (sending && unresolved(actual) != nullptr) return is_leaving(actual) ? Reason::reappeared : Reason::under_way;
     if (!sending && remote.base != 0) return nothing_to_send;
   }
   if (remote.base == 0) return Reason::created;

@@ -44,6 +44,11 @@ std::string explain_guard(Guard guard, std::string_view reconciler) {
           "the key is still desired in another letter case, and a remote that ignores case would lose that record; "
           "`settle approve {0}` deletes it, `settle skip {0} KEY` does not",
           reconciler);
+    case Guard::keyless:
+      return fmt::format(
+          "an invalid row with no key is otherwise the same as this record; give that row its key back, or delete the "
+          "record with `settle approve {}`",
+          reconciler);
     case Guard::redefined:
       return fmt::format(
           "an edit of the definition changed many records; undo the edit, send them with "

@@ -68,11 +68,12 @@ struct Request {
   bool probe = false;
   std::vector<Change> members;
 
-  // As the remote composes it. Nothing here is secret: the connection's own settings are added on the way out.
+  // As the remote composes it. The connection's own settings are added on the way out.
   std::string target;  ///< "PUT /orders/7", or a statement.
   std::vector<std::string> headers;
   std::string body;
   Digest digest = 0;  ///< Of those three.
+  std::string label;  ///< The target without any secret, for the ledger.
 
   Time sent_at;
   Duration connecting{};  ///< How long after `sent_at` it really left.

@@ -42,7 +42,8 @@ Fate transition(Progress& progress, const Version& sent, const Verdict& verdict,
                 const Policy& policy) {
   const bool spent = !attempt.probe && spends_attempt(verdict.outcome);
   if (spent) ++progress.attempts;
-  if (!attempt.probe) progress.turn = attempt.request;
+  if (!attempt.probe) progress.request = attempt.request;
+  progress.turn = verdict.outcome == Outcome::absent ? progress.request : attempt.request;
   if (verdict.outcome != Outcome::pause || progress.state == State::waiting) progress.cause = verdict.detail;
   switch (verdict.outcome) {
     case Outcome::acknowledged:
@@ -111,6 +112,13 @@ Step next_step(const OpenChange& change, const Policy& policy, Time now) {
   const DoubtPolicy in_doubt = policy.of(change.sending().op).in_doubt;
   if (in_doubt == DoubtPolicy::resend && !forgotten) return go;
   return in_doubt != DoubtPolicy::hold && policy.can_probe ? Step::probe : Step::hold;
+}
+
+void stop_awaiting(Progress& progress, Op op, const Policy& policy, Time now) {
+  progress.state = State::in_doubt;
+  progress.cause = "it was accepted, and no acknowledgement came within ack_within";
+  if (policy.of(op).in_doubt == DoubtPolicy::resend && !progress.leaving)
+    fail_if_out_of_attempts(progress, {.now = now}, policy);
 }
 
 void set_invalid(Progress& progress, std::string_view cause) {

@@ -33,6 +33,9 @@ void pass_prior(Entry& entry, bool acknowledged, const Policy& policy, Time now)
 enum class Step { send, probe, hold, withdraw };
 Step next_step(const OpenChange& change, const Policy& policy, Time now);
 
+/// For an accepted change whose `ack_within` has passed.
+void stop_awaiting(Progress& progress, Op op, const Policy& policy, Time now);
+
 void set_invalid(Progress& progress, std::string_view cause);
 
 /// Gives a stopped change a new budget. What may have been applied stays in doubt.

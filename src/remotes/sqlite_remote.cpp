@@ -45,6 +45,7 @@ class SqliteRemote final : public Remote {
     const std::string_view verb = op == Op::remove ? "DELETE" : (send.insert ? "UPSERT" : "UPDATE");
     request.target =
         send.table.empty() ? "SQL " + excerpt(send.statement.text, 2000) : fmt::format("{} {}", verb, send.table.text);
+    request.label = request.target;
     request.digest = digest_of(request.target);
     return std::min(changes.size(), send.batch);
   }
@@ -64,6 +65,7 @@ class SqliteRemote final : public Remote {
   /// What a rule refused was rolled back, so no stored reply can turn into an acknowledgement.
   void judge(Request& request) override { request.verdicts = {{Outcome::in_doubt}}; }
 
+  void reveal(std::string& /*text*/) const override {}
   std::string address() override {
     return secret_digest("sqlite:" + Secrets(reconciler_.remote->folder).resolve(path_));
   }
@@ -158,7 +160,7 @@ class SqliteRemote final : public Remote {
     } catch (const Failure& failure) {
       if (!is_about_the_data(failure) || !database_->in_transaction()) throw;
       verdict.detail = excerpt(failure.what());
-    } catch (const Error& unfit) {  // It was found under an earlier definition.
+    } catch (const std::runtime_error& unfit) {
       verdict.detail = unfit.what();
     }
     if (verdict.outcome != Outcome::acknowledged) undo_.run();

@@ -19,14 +19,15 @@ class RowCounter {
   /// `compile` prepares the statements, which shows what they write to.
   template <class Compile>
   RowCounter(sqlite::Database& database, const Compile& compile) : connection_(database.handle()) {
-    std::string target;
-    sqlite3_set_authorizer(connection_, note_target, &target);
+    sqlite3_set_authorizer(connection_, note_action, this);
     const std::unique_ptr<sqlite3, void (*)(sqlite3*)> reset(
         connection_, [](sqlite3* own) { sqlite3_set_authorizer(own, nullptr, nullptr); });
     compile();
     sqlite::Statement is_view = database.prepare("SELECT 1 FROM sqlite_schema WHERE type = 'view' AND name = ?");
-    view_ = is_view.with(target).step();
+    view_ = is_view.with(target_).step();
   }
+
+  [[nodiscard]] bool writes_rows() const { return !target_.empty() && !alters_schema_; }
 
   int64_t run(sqlite::Statement& statement) const {
     const int64_t before = sqlite3_total_changes64(connection_);
@@ -36,14 +37,18 @@ class RowCounter {
   }
 
  private:
-  static int note_target(void* target, int action, const char* table, const char* /*column*/, const char* /*schema*/,
+  static int note_action(void* self, int action, const char* table, const char* /*column*/, const char* /*schema*/,
                          const char* trigger) {
-    auto& name = *static_cast<std::string*>(target);
+    RowCounter& counter = *static_cast<RowCounter*>(self);
     const bool writes = action == SQLITE_INSERT || action == SQLITE_UPDATE || action == SQLITE_DELETE;
-    if (writes && trigger == nullptr && name.empty() && !std::string_view(table).starts_with("sqlite_")) name = table;
+    if (writes && trigger == nullptr && counter.target_.empty() && !std::string_view(table).starts_with("sqlite_"))
+      counter.target_ = table;
+    counter.alters_schema_ |= action == SQLITE_DROP_TABLE || action == SQLITE_DROP_VIEW;
     return SQLITE_OK;
   }
 
+  std::string target_;
+  bool alters_schema_ = false;
   sqlite3* connection_;
   bool view_ = false;
 };
@@ -56,7 +61,7 @@ class StatementWrite final : public SqliteWrite {
         scratch_(2 * values_.size()),
         counter_(database,
                  [&] { statement_ = Expression::statement(database, sql, "`statement`", {supplied_.names()}); }) {
-    if (statement_.compiled().reads_only()) throw Error(sql.place, "`statement` must be an INSERT, UPDATE or DELETE");
+    if (!counter_.writes_rows()) throw Error(sql.place, "`statement` must be an INSERT, UPDATE or DELETE");
     statement_.check_fields(shape);
   }
 
@@ -76,6 +81,19 @@ class StatementWrite final : public SqliteWrite {
   RowCounter counter_;
 };
 
+/// What SQLite makes of a value that is put into a column.
+enum class Affinity { none, text, numeric };
+
+Affinity affinity_of(sqlite::Database& database, const std::string& table, const std::string& column) {
+  sqlite::Statement declared =
+      database.prepare("SELECT lower(type) FROM pragma_table_info(?) WHERE name = ? COLLATE NOCASE");
+  const std::string_view type = declared.with(table, column).step() ? declared.text(0) : "";
+  const auto has = [&](const char* part) { return type.find(part) != std::string_view::npos; };
+  if (has("int")) return Affinity::numeric;
+  if (has("char") || has("clob") || has("text")) return Affinity::text;
+  return type.empty() || has("blob") || type == "any" ? Affinity::none : Affinity::numeric;
+}
+
 /// Updates by key, and inserts if that matched nothing, so the table needs no unique index. Parameter
 /// i is the i-th field, and width + i its other form.
 class TableWrite final : public SqliteWrite {
@@ -86,7 +104,13 @@ class TableWrite final : public SqliteWrite {
   int64_t apply(const Change& change) override {
     split(change.payload.record.cells(), '\t', cells_);
     values_.clear();
-    for (const std::string_view cell : cells_) values_.push_back(cell::value(cell, scratch_[values_.size()]));
+    for (const std::string_view cell : cells_) {
+      const size_t column = values_.size();
+      Value& value = values_.emplace_back(cell::value(cell, scratch_[column]));
+      // SQLite would spell a real with only 15 digits.
+      if (affinities_[column] == Affinity::text && (value.type == Type::real || value.type == Type::decimal))
+        value = Value::of_text(cell::json(cell));
+    }
     bind_fields(by_key_);
     for (const size_t column : key_) by_key_.bind(static_cast<int>(cells_.size() + column) + 1, other_form(column));
     const int64_t matched = counter_.run(by_key_);
@@ -100,6 +124,7 @@ class TableWrite final : public SqliteWrite {
     const Send& send = reconciler.send(op);
     std::vector<std::string> columns;
     std::ranges::transform(shape.names(), std::back_inserter(columns), sqlite::quote_name);
+    for (const std::string& name : shape.names()) affinities_.push_back(affinity_of(database, send.table.text, name));
     std::vector<std::string> conditions;
     for (const Setting& name : reconciler.key) {
       const auto column = shape.find(name.text);
@@ -134,13 +159,19 @@ class TableWrite final : public SqliteWrite {
   /// 42 for '42' and the reverse: they are one key, and a column with no declared type may hold either.
   Value other_form(size_t column) {
     const Value& value = values_[column];
-    if (value.type != Type::text)
-      return Value::of_text(cell::canonical(cells_[column], scratch_[cells_.size() + column]));
-    return is_decimal(value.text) && canonical_decimal(value.text) == value.text
-               ? Value::of_text(value.text, Type::decimal)
-               : value;
+    const std::string_view text = cell::canonical(cells_[column], scratch_[cells_.size() + column]);
+    const bool is_number = is_decimal(text) && canonical_decimal(text) == text && cell::number(text).type != Type::text;
+    std::string unused;
+    if (affinities_[column] == Affinity::numeric && !is_number && coerce(value, ColumnType::decimal, unused)) {
+      throw Unfit(
+          "the table's key column holds numbers, and would not keep this key as it is; if it is a number, say so in "
+          "`types`");
+    }
+    if (affinities_[column] != Affinity::none || !is_number) return value;
+    return value.type == Type::text ? cell::number(text) : Value::of_text(text);
   }
 
+  std::vector<Affinity> affinities_;
   std::vector<size_t> key_;
   std::vector<std::string_view> cells_;
   std::vector<Value> values_;

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
-#include <map>
+#include <algorithm>
+#include <cctype>
 #include <set>
 
 #include "base/files.h"
@@ -17,8 +18,29 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const std::map<std::string, Table (*)(std::string_view, const std::string&)> table_formats{
-    {".csv", parse_csv}, {".tsv", parse_csv}, {".json", parse_json_rows}, {".jsonl", parse_json_lines}};
+using Words = std::set<std::string>;
+
+/// The names that a reconciler may be looking for, in lower case.
+Words words_of(const Reconciler& reconciler) {
+  std::string text = lower(reconciler.desired.text);
+  std::ranges::replace_if(
+      text, [](unsigned char byte) { return std::isalnum(byte) == 0 && byte != '_' && byte < 0x80; }, ' ');
+  Words words;
+  for (const std::string_view word : split(text, ' ')) {
+    if (!word.empty() && !is_digit(word.front())) words.emplace(word);
+  }
+  for (const Setting& column : reconciler.key) words.insert(lower(column.text));
+  return words;
+}
+
+std::optional<Table> read_table(const fs::path& path, Words words) {
+  const std::string format = lower(path.extension().string());
+  words.erase(lower(path.stem().string()));  // A title is likely to hold that.
+  if (format == ".csv" || format == ".tsv") return parse_csv(read_text(path, path), path, words);
+  if (format == ".json") return parse_json_rows(read_text(path, path), path);
+  if (format == ".jsonl") return parse_json_lines(read_text(path, path), path);
+  return std::nullopt;
+}
 
 void load_table(sqlite::Database& database, const fs::path& path, const Table& table) {
   if (table.columns.empty())
@@ -32,8 +54,10 @@ void load_table(sqlite::Database& database, const fs::path& path, const Table& t
       fmt::format("INSERT INTO {} VALUES ({})", name, fmt::join(std::vector(columns.size(), '?'), ",")));
   std::vector<std::string> scratch(columns.size());
   for (const auto& row : table.rows) {
-    for (size_t column = 0; column < row.size(); ++column)
-      insert.bind(static_cast<int>(column) + 1, cell::value(row[column], scratch[column]));
+    for (size_t column = 0; column < row.size(); ++column) {
+      const Value value = cell::value(row[column], scratch[column]);
+      insert.bind(static_cast<int>(column) + 1, value.type == Type::decimal ? cell::number(value.text) : value);
+    }
     insert.run();
   }
 }
@@ -52,14 +76,12 @@ void load_script(sqlite::Database& database, const Setting& script) {
 }
 
 /// Tables before scripts, so that a script can add views and indexes to them.
-sqlite::Database load(const std::set<fs::path>& files) {
+sqlite::Database load(const std::set<fs::path>& files, const Words& words) {
   auto database = sqlite::Database::in_memory();
   sqlite3_limit(database.handle(), SQLITE_LIMIT_ATTACHED, 0);  // A dry run writes no file, whatever a script says.
   for (const fs::path& path : files) {
-    const auto format = table_formats.find(lower(path.extension().string()));
-    if (format == table_formats.end()) continue;
     try {
-      load_table(database, path, format->second(read_text(path, path), path));
+      if (const auto table = read_table(path, words)) load_table(database, path, *table);
     } catch (const sqlite::Failure& failure) {
       throw Error({path}, failure.what());
     }
@@ -72,14 +94,15 @@ sqlite::Database load(const std::set<fs::path>& files) {
 
 class FixtureSource final : public Source {
  public:
-  FixtureSource(const fs::path& folder, const std::string& reconciler)
-      : tables_(fmt::format("the fixtures in {}", folder.string()), [this] { return load(files_); }) {
+  FixtureSource(const fs::path& folder, const Reconciler& reconciler)
+      : tables_(fmt::format("the fixtures in {}", folder.string()),
+                [this, words = words_of(reconciler)] { return load(files_, words); }) {
     std::error_code failure;
     for (const auto& entry : fs::directory_iterator(folder, failure)) {
       const fs::path& path = entry.path();
       if (!entry.is_regular_file() || path.filename().string().starts_with('.')) continue;
       files_.insert(path);
-      if (path.stem() == reconciler + ".desired")
+      if (path.stem() == reconciler.name + ".desired")
         stand_in_ = {"SELECT * FROM " + sqlite::quote_name(path.stem().string()), {path}};
     }
     if (failure)
@@ -99,7 +122,7 @@ class FixtureSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> fixture_source(const fs::path& folder, const std::string& reconciler) {
+std::unique_ptr<Source> fixture_source(const fs::path& folder, const Reconciler& reconciler) {
   return std::make_unique<FixtureSource>(folder, reconciler);
 }
 

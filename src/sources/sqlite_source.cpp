@@ -6,6 +6,7 @@
 
 #include "base/decimal.h"
 #include "base/secrets.h"
+#include "model/cell.h"
 #include "sources/changed_marks.h"
 #include "sql/user_sql.h"
 
@@ -21,7 +22,7 @@ Error unavailable(const std::string& shown, const sqlite::Failure& failure) {
 /// A column with no declared type may hold 42 or '42', which are one key, so both are looked for.
 std::vector<Value> forms_of(const std::string& text) {
   std::vector<Value> forms{Value::of_text(text)};
-  if (is_decimal(text)) forms.push_back(Value::of_text(text, Type::decimal));
+  if (is_decimal(text)) forms.push_back(cell::number(text));
   return forms;
 }
 

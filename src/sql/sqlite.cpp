@@ -24,7 +24,12 @@ std::string message_of(sqlite3* connection) {
 void call(sqlite3_context* context, int count, sqlite3_value** given) {
   try {
     std::vector<Value> arguments;
-    std::transform(given, given + count, std::back_inserter(arguments), from_sqlite);
+    for (sqlite3_value* argument : std::span(given, static_cast<size_t>(count))) {
+      constexpr unsigned json_subtype = 'J';  // What `->` gives, with a number's digits as they were written.
+      Value& value = arguments.emplace_back(from_sqlite(argument));
+      if (value.type == Type::text && sqlite3_value_subtype(argument) == json_subtype && value.text != "null")
+        value.type = Type::json;
+    }
     set_result(context, (*static_cast<Function*>(sqlite3_user_data(context)))(arguments), SQLITE_TRANSIENT);
   } catch (const std::exception& error) {
     sqlite3_result_error(context, error.what(), -1);
@@ -170,16 +175,23 @@ int64_t Database::query_integer(std::string_view sql) {
 }
 
 void Database::define(const char* name, int arity, Function function) {
-  sqlite3_create_function_v2(handle_.get(), name, arity, SQLITE_UTF8, new Function(std::move(function)), call, nullptr,
-                             nullptr, [](void* owned) { delete static_cast<Function*>(owned); });
+  sqlite3_create_function_v2(handle_.get(), name, arity, SQLITE_UTF8 | SQLITE_SUBTYPE,
+                             new Function(std::move(function)), call, nullptr, nullptr,
+                             [](void* owned) { delete static_cast<Function*>(owned); });
 }
 
 void Database::interrupt_when(std::function<bool()> stop) {
-  stop_ = std::make_unique<std::function<bool()>>(std::move(stop));
   constexpr int instructions_between_looks = 100'000;
-  sqlite3_progress_handler(
-      handle(), instructions_between_looks,
-      [](void* ask) { return (*static_cast<std::function<bool()>*>(ask))() ? 1 : 0; }, stop_.get());
+  static constexpr Duration nap = 5ms;
+  waiting_ = std::make_unique<Waiting>(Waiting{std::move(stop), Duration(query_integer("PRAGMA busy_timeout"))});
+  const auto on_progress = [](void* own) { return static_cast<Waiting*>(own)->stop() ? 1 : 0; };
+  const auto on_busy = [](void* own, int naps) {
+    const Waiting& waiting = *static_cast<Waiting*>(own);
+    system_clock().sleep(nap);
+    return naps * nap < waiting.patience && !waiting.stop() ? 1 : 0;
+  };
+  sqlite3_progress_handler(handle(), instructions_between_looks, on_progress, waiting_.get());
+  sqlite3_busy_handler(handle(), on_busy, waiting_.get());
 }
 
 bool Database::in_transaction() const { return sqlite3_get_autocommit(handle()) == 0; }

@@ -104,7 +104,7 @@ class Database {
 
   /// Adds a function of `arity` arguments. Its result is copied, and an exception becomes an SQL error.
   void define(const char* name, int arity, std::function<Value(std::span<const Value>)> function);
-  /// Long statements fail as soon as `stop` is true.
+  /// Long statements, and waits for a lock, fail as soon as `stop` is true.
   void interrupt_when(std::function<bool()> stop);
 
   [[nodiscard]] bool in_transaction() const;
@@ -116,7 +116,11 @@ class Database {
   struct Close {
     void operator()(sqlite3* handle) const;
   };
-  std::unique_ptr<std::function<bool()>> stop_;
+  struct Waiting {
+    std::function<bool()> stop;
+    Duration patience;
+  };
+  std::unique_ptr<Waiting> waiting_;
   std::unique_ptr<sqlite3, Close> handle_;
 };
 

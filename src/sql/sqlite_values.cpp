@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/decimal.h"
 #include "base/strings.h"
+#include "model/cell.h"
 #include "sql/sqlite.h"
 
 namespace settle::sqlite {
@@ -84,6 +86,11 @@ constexpr sqlite3_module rows_module{
         },
 };
 
+int64_t significant_digits(std::string_view decimal) {
+  const std::string plain = canonical_decimal(decimal);
+  return std::ranges::count_if(plain.substr(std::min(plain.find_first_not_of("-0."), plain.size())), is_digit);
+}
+
 }  // namespace
 
 Value storable(const Value& value) {
@@ -91,8 +98,7 @@ Value storable(const Value& value) {
     case Type::boolean:
       return Value::of_integer(value.integer);
     case Type::decimal:
-      if (const auto integer = parse_number<int64_t>(value.text)) return Value::of_integer(*integer);
-      if (fits_real(value.text)) return Value::of_real(parse_number<double>(value.text).value_or(0));
+      if (parse_number<int64_t>(value.text) || significant_digits(value.text) <= 15) return cell::number(value.text);
       [[fallthrough]];
     case Type::json:
       return Value::of_text(value.text);

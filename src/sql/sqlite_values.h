@@ -26,7 +26,8 @@ inline Value from_sqlite(sqlite3_value* value) {
   }
 }
 
-/// `value` in one of SQLite's five types. A decimal is a real if that loses no digit, and else text.
+/// `value` in one of SQLite's five types. A decimal is a real if it has at most the 15 digits
+/// that SQLite prints of one, and else text.
 Value storable(const Value& value);
 
 /// SQLite takes a null pointer for NULL, not for empty text.

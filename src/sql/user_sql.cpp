@@ -27,6 +27,7 @@ constexpr std::array<NameKind, 4> name_kinds{{
 }};
 
 std::string hint_for(Database& database, std::string_view message, std::string_view sql) {
+  if (message.find("\u00A0") != std::string_view::npos) return "that holds a no-break space: type an ordinary one";
   for (const auto& [complaint, valid_names] : name_kinds) {
     const size_t at = message.find(complaint);
     if (at == std::string_view::npos) continue;
@@ -41,9 +42,17 @@ std::string hint_for(Database& database, std::string_view message, std::string_v
     if (!valid.empty()) return suggest(name.substr(name.rfind('.') + 1), valid);
     if (complaint == name_kinds[0].complaint) return "the database has no tables";
     if (complaint == name_kinds[2].complaint)
-      return fmt::format("a record's field is written :{0}, and text '{0}'", name);
+      return fmt::format("write :{0} for a field, @{0} for what settle supplies, or '{0}' for text", name);
   }
   return {};
+}
+
+/// SQLite gives none for a missing table, whose name then has to be looked for.
+size_t offset_of(const Failure& failure, std::string_view sql) {
+  if (failure.offset >= 0) return static_cast<size_t>(failure.offset);
+  const std::string_view message = failure.what();
+  const size_t found = sql.rfind(message.substr(message.rfind(' ') + 1));
+  return found == std::string_view::npos ? 0 : found;
 }
 
 }  // namespace
@@ -55,8 +64,8 @@ UserStatement prepare_user_sql(Database& database, const Setting& sql, std::stri
     result.statement = database.prepare(sql.text, &consumed);
   } catch (const Failure& failure) {
     if (failure.kind != Failure::Kind::statement) throw;
-    throw Error(sql.place_of(static_cast<size_t>(std::max(failure.offset, 0))),
-                fmt::format("{}: {}", what, failure.what()), hint_for(database, failure.what(), sql.text));
+    throw Error(sql.place_of(offset_of(failure, sql.text)), fmt::format("{}: {}", what, failure.what()),
+                hint_for(database, failure.what(), sql.text));
   }
   if (!result.statement) throw Error(sql.place, fmt::format("{} is empty", what));
   bool more = true;

@@ -73,19 +73,27 @@ class Rows {
   int line_ = 0;
 };
 
-/// Titles have fewer fields than the table. A first column with no name is a row number.
-size_t find_header(const std::vector<Row>& rows) {
+/// The header is the row with most of the expected names. Failing that, titles have fewer fields than
+/// the table, and data has numbers where a header has none.
+size_t find_header(const std::vector<Row>& rows, const std::set<std::string>& expected = {}) {
   const std::span sample(rows.data(), std::min(rows.size(), sampled_rows));
   std::map<size_t, size_t> widths;
   for (const Row& row : sample) ++widths[row.fields.size()];
   const size_t usual =
       std::max_element(widths.rbegin(), widths.rend(), [](auto& a, auto& b) { return a.second < b.second; })->first;
-  size_t fullest = 0;
-  for (const Row& row : sample) fullest = std::max(fullest, std::min(row.filled(), usual));
-  const auto header = std::ranges::find_if(sample, [&](const Row& row) {
-    return row.filled() + (row.filled() > 1 && row.fields.front().empty() ? 1 : 0) >= fullest;
-  });
-  return static_cast<size_t>(header - sample.begin());
+  const auto has_number = [](const Row& row) {
+    return std::ranges::any_of(row.fields, [](const std::string& field) { return is_decimal(trim(field)); });
+  };
+  const auto merit = [&](const Row& row) {
+    const auto named = std::ranges::count_if(
+        row.fields, [&](const std::string& field) { return expected.contains(lower(trim(field))); });
+    const bool above_data = std::none_of(
+        sample.data(), &row, [&](const Row& above) { return above.filled() >= usual && has_number(above); });
+    const bool wide = 2 * row.filled() > usual;
+    return std::tuple(named, wide && !has_number(row) && (above_data || &row == sample.data() + 1),
+                      std::min(row.filled(), usual));
+  };
+  return static_cast<size_t>(std::ranges::max_element(sample, {}, merit) - sample.begin());
 }
 
 /// The dialect under which most rows are as wide as the header. A comma is the likeliest to be data.
@@ -111,13 +119,18 @@ Dialect find_dialect(std::string_view text) {
   return best;
 }
 
+char grouping_for(char mark) { return mark == '.' ? ',' : '.'; }
+
 /// The number that `field` spells with this decimal mark, if SQLite can hold its every digit.
 std::optional<std::string> as_number(std::string_view field, char mark) {
   std::string number(trim(field));
-  const char grouping = mark == '.' ? ',' : '.';
-  for (size_t at = std::min(number.find(mark), number.size()); at > 4 && number[at - 4] == grouping; at -= 4)
-    number.erase(at - 4, 1);
-  if (number.find(grouping) != std::string::npos) return std::nullopt;
+  const char grouping = grouping_for(mark);
+  for (const char* space : {"\u00A0", "\u202F"}) replace_all(number, space, {&grouping, 1});
+  size_t lead = std::min(number.find(mark), number.size());
+  const size_t digits = lead;
+  for (; lead > 4 && number[lead - 4] == grouping; lead -= 4) number.erase(lead - 4, 1);
+  const bool badly_grouped = lead < digits && lead > (number.starts_with('-') ? 4 : 3);
+  if (badly_grouped || number.find(grouping) != std::string::npos) return std::nullopt;
   std::ranges::replace(number, mark, '.');
   // "1E5" is likelier a code than a number.
   const bool whole = number.find_first_of(".+-", 1) == std::string::npos;
@@ -125,36 +138,71 @@ std::optional<std::string> as_number(std::string_view field, char mark) {
   return exact ? std::optional(number) : std::nullopt;
 }
 
-/// "1,234" is read as grouped only in a column that also shows the decimal mark.
-bool holds_numbers(const Table& table, size_t column, char mark) {
-  bool grouped = false;
-  bool marked = false;
-  for (const auto& row : table.rows) {
-    const std::string& field = row[column];
-    if (!trim(field).empty() && !as_number(field, mark)) return false;
-    grouped |= field.find(mark == '.' ? ',' : '.') != std::string::npos;
-    marked |= field.find(mark) != std::string::npos;
-  }
-  return marked || !grouped;
-}
+/// The decimal marks under which all of a column is numbers, with any value that has a mark or a grouping.
+struct Readings {
+  std::string marks;
+  const Row* example = nullptr;
 
-void make_cells(Table& table, size_t column, char separator) {
-  char mark = holds_numbers(table, column, '.') ? '.' : '\0';
-  if (mark == '\0' && separator != ',' && holds_numbers(table, column, ',')) mark = ',';
-  for (auto& row : table.rows) {
-    std::string& field = row[column];
-    if (mark != '\0') {
-      field = as_number(field, mark).value_or(std::string(cell::null));
+  Readings(std::span<const Row> rows, size_t column) {
+    for (const char mark : {'.', ','}) {
+      const auto fits = [&](const Row& row) {
+        return trim(row.fields[column]).empty() || as_number(row.fields[column], mark);
+      };
+      if (std::ranges::all_of(rows, fits)) marks += mark;
+    }
+    const auto marked = std::ranges::find_if(
+        rows, [&](const Row& row) { return row.fields[column].find_first_of(".,") != std::string::npos; });
+    if (marked != rows.end()) example = &*marked;
+  }
+};
+
+/// The decimal mark of each column, or 0 for text. "1.234" can be read both ways, and follows the other columns.
+std::string decimal_marks(std::span<const Row> rows, const Table& table, char separator, const std::string& file) {
+  std::vector<Readings> columns;
+  std::set<char> shown;
+  while (columns.size() < table.columns.size()) {
+    const Readings& column = columns.emplace_back(rows, columns.size());
+    if (column.marks.size() == 1 && (separator != ',' || column.marks == ".")) shown.insert(column.marks.front());
+  }
+  std::string marks;
+  for (const auto& [possible, example] : columns) {
+    const size_t column = marks.size();
+    const bool comma = example != nullptr && example->fields[column].find(',') != std::string::npos;
+    if (possible.empty() || (separator == ',' && (possible == "," || (comma && shown.empty())))) {
+      marks += '\0';
+    } else if (possible.size() == 1 || example == nullptr) {
+      marks += possible.front();
+    } else if (shown.size() == 1) {
+      marks += *shown.begin();
+    } else if (separator == ';' ? comma : !comma) {
+      marks += comma ? ',' : '.';
     } else {
-      field = field.empty() ? std::string(cell::null) : json::quote(field);
+      throw Error(
+          {file, example->line},
+          fmt::format("'{}' in the column {} may have decimals or thousands, and no other value tells which",
+                      trim(example->fields[column]), table.columns[column]),
+          fmt::format("save it without thousands separators, and with a decimal {}", comma ? "point" : "comma"));
     }
   }
+  return marks;
 }
 
-std::vector<std::string> column_names(const Row& header, const std::string& file) {
+void make_cell(std::string& field, char mark) {
+  if (mark != '\0') {
+    field = as_number(field, mark).value_or(std::string(cell::null));
+  } else {
+    field = field.empty() ? std::string(cell::null) : json::quote(field);
+  }
+}
+
+/// A last column with no name counts only if it holds something.
+std::vector<std::string> column_names(const Row& header, std::span<const Row> rows, const std::string& file) {
   std::vector<std::string> names;
   for (const std::string& field : header.fields) names.emplace_back(trim(field));
-  while (names.back().empty()) names.pop_back();
+  const auto uses_last = [&](const Row& row) {
+    return row.fields.size() >= names.size() && !trim(row.fields[names.size() - 1]).empty();
+  };
+  while (names.back().empty() && std::ranges::none_of(rows, uses_last)) names.pop_back();
   std::set<std::string> taken;
   for (std::string& name : names) {
     if (name.empty()) name = fmt::format("column_{}", taken.size() + 1);
@@ -166,7 +214,7 @@ std::vector<std::string> column_names(const Row& header, const std::string& file
 
 }  // namespace
 
-Table parse_csv(std::string_view text, const std::string& file) {
+Table parse_csv(std::string_view text, const std::string& file, const std::set<std::string>& expected) {
   const Dialect dialect = find_dialect(text);
   Rows all(text, dialect, std::string_view::npos);
   if (all.malformed_line != 0) {
@@ -174,18 +222,22 @@ Table parse_csv(std::string_view text, const std::string& file) {
                 "put the whole field in quotes, and double each quote within it");
   }
   if (all.rows.empty()) throw Error({file}, "has no header row");
-  const size_t header = find_header(all.rows);
-  Table table{.columns = column_names(all.rows[header], file)};
-  for (Row& row : std::span(all.rows).subspan(header + 1)) {
+  const size_t header = find_header(all.rows, expected);
+  const std::span rows = std::span(all.rows).subspan(header + 1);
+  Table table{.columns = column_names(all.rows[header], rows, file)};
+  for (Row& row : rows) {
     while (row.fields.size() > table.columns.size() && trim(row.fields.back()).empty()) row.fields.pop_back();
     if (row.fields.size() != table.columns.size()) {
       throw Error({file, row.line},
                   fmt::format("this row has {}, and the header on line {} has {}",
                               counted(std::ssize(row.fields), "field"), all.rows[header].line, table.columns.size()));
     }
+  }
+  const std::string marks = decimal_marks(rows, table, dialect.separator, file);
+  for (Row& row : rows) {
+    for (size_t column = 0; column < marks.size(); ++column) make_cell(row.fields[column], marks[column]);
     table.rows.push_back(std::move(row.fields));
   }
-  for (size_t column = 0; column < table.columns.size(); ++column) make_cells(table, column, dialect.separator);
   return table;
 }
 

@@ -1,6 +1,7 @@
 #include "text/supplied.h"
 
 #include "base/json.h"
+#include "base/secrets.h"
 #include "model/cell.h"
 
 namespace settle {
@@ -11,7 +12,10 @@ Supplied::Supplied(std::span<const std::string> needs)
 }
 
 std::string_view Supplied::cell(size_t slot, const Change& change, std::string& scratch) {
-  const auto or_null = [](std::string_view known) { return known.empty() ? cell::null : known; };
+  const auto or_null = [](std::string_view known) {
+    if (Secrets::has_mark(known)) throw Unfit("a remote id holds a secret that this connection does not have");
+    return known.empty() ? cell::null : known;
+  };
   switch (slot) {
     case record:
       return scratch = change.payload.record.json();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,7 +16,8 @@ struct Table {
 // `file` names the text in errors.
 
 /// Separated by commas, semicolons or tabs, with any titles above the header and any blank rows.
-Table parse_csv(std::string_view text, const std::string& file);
+/// `expected` are names in lower case that the header is likely to hold.
+Table parse_csv(std::string_view text, const std::string& file, const std::set<std::string>& expected);
 /// An array of objects.
 Table parse_json_rows(std::string_view text, const std::string& file);
 /// An object on each line.

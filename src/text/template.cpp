@@ -15,12 +15,8 @@ bool is_false(std::string_view cell) {
   return text == cell::null || text == "false" || text == "0" || text == "\"\"" || text == "[]";
 }
 
-/// A segment of dots would climb out of the path, however it is escaped.
-void check_segments(std::string_view url) {
-  for (const std::string_view segment : split(url.substr(0, url.find('?')), '/')) {
-    if (segment == "." || segment == "..")
-      throw Unfit(fmt::format("the request's path would have the segment '{}'", segment));
-  }
+int64_t count_segments(std::string_view url, std::string_view which) {
+  return std::ranges::count(split(url.substr(0, url.find('?')), '/'), which);
 }
 
 }  // namespace
@@ -39,7 +35,21 @@ void Template::render(std::string& out, const Change& change, const Items& items
   fields_.load(change.payload.record);
   Rendering rendering{out, change, items, {}};
   render_nodes(0, nodes_.size(), rendering);
-  if (syntax_ == Syntax::url && varies()) check_segments(std::string_view(out).substr(start));
+  if (varies() && (!has_items_ || !items)) check_structure(std::string_view(out).substr(start));
+}
+
+/// Escaping cannot stop a segment of dots from climbing out of a path, nor a section from leaving a hole.
+void Template::check_structure(std::string_view text) const {
+  if (syntax_ == Syntax::json && has_sections_ && !json::is_valid(text)) {
+    throw Unfit(what_ + " would not be valid JSON, because a section gives nothing where a value must stand");
+  }
+  if (syntax_ != Syntax::url) return;
+  for (const char* dots : {".", ".."}) {
+    if (count_segments(text, dots) > 0)
+      throw Unfit(fmt::format("the request's path would have the segment '{}'", dots));
+  }
+  if (has_sections_ && count_segments(text, "") > count_segments(specimen(""), ""))
+    throw Unfit("the request's path would have an empty segment");
 }
 
 void Template::render_nodes(size_t first, size_t last, Rendering& rendering) {
@@ -94,8 +104,8 @@ void Template::render_section(size_t index, std::string_view cell, Rendering& re
 std::string_view Template::look_up(const Node& node, const Rendering& rendering, std::string& scratch) const {
   if (node.from == Node::From::supplied) return Supplied::cell(node.slot, rendering.change, scratch);
   if (node.from == Node::From::element) return rendering.elements.empty() ? cell::null : rendering.elements.back().text;
-  for (auto element = rendering.elements.rbegin(); element != rendering.elements.rend(); ++element) {
-    for (const json::Child& member : element->members) {
+  for (size_t depth = rendering.elements.size(); depth > 0; --depth) {
+    for (const json::Child& member : rendering.elements[depth - 1].members) {
       if (same_name(member.name, node.text)) return member.text;
     }
   }

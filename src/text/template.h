@@ -60,6 +60,7 @@ class Template {
   struct Rendering;
   class Parser;
 
+  void check_structure(std::string_view text) const;
   void render_nodes(size_t first, size_t last, Rendering& rendering);
   void render_section(size_t index, std::string_view cell, Rendering& rendering);
   std::string_view look_up(const Node& node, const Rendering& rendering, std::string& scratch) const;
@@ -72,6 +73,7 @@ class Template {
   FieldReader fields_;
   std::vector<size_t> supplied_used_;
   bool has_items_ = false;
+  bool has_sections_ = false;
 };
 
 }  // namespace settle

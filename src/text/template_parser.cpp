@@ -124,6 +124,7 @@ class Template::Parser {
     if (node.kind == Node::Kind::section || node.kind == Node::Kind::inverted) {
       constexpr size_t deepest = 32;
       if (open_.size() == deepest) fail(fmt::format("sections are nested more than {} deep", deepest));
+      target_.has_sections_ = true;
       open_.push_back(target_.nodes_.size());
     }
     target_.nodes_.push_back(std::move(node));

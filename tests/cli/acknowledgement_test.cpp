@@ -12,15 +12,16 @@ namespace {
 TEST_CASE_FIXTURE(Rig, "a 200 is not success, is not repeated within the run, and is repeated later with its key") {
   define(orders, ack, "[retry]\nbackoff = '0s'");
   put({1});
-  for (const std::string& body : Strings{R"({"error": 401})", "[]", "", "<html>Sign in</html>", R"({"ok": true)",
-                                         std::string(300, '[') + std::string(300, ']')}) {
+  for (const std::string& body :
+       Strings{R"({"error": 401})", "[]", "", "<html>Sign in</html>", R"({"ok": true)",
+               std::string("{\"ok\": true}\0!", 14), std::string(300, '[') + std::string(300, ']')}) {
     remote.answer({200, body});
     CHECK(run(75).counts() == "1 0 0");
   }
   remote.answer({200, "\uFEFF{\"ok\": true}"});
   CHECK(run().counts() == "1 1 1");
   const auto requests = remote.take();
-  CHECK(requests.size() == 7);
+  CHECK(requests.size() == 8);
   CHECK(requests.front().key() == requests.back().key());
 }
 
@@ -176,6 +177,22 @@ TEST_CASE_FIXTURE(Rig, "an update goes to the id that the create was given") {
   put({1}, "12"), run();
   const Received last = remote.take().back();
   CHECK(last.method + last.path + last.body == R"(PATCH/9007199254740993{"was": 9007199254740993})");
+}
+
+TEST_CASE_FIXTURE(Rig, "a rule for one record never judges a stored reply to a batch") {
+  define(orders, "batch = 10\nresults = \"SELECT value AS id, 1 AS ok FROM json_each(@json, '$.stored')\"");
+  put({1, 2, 3});
+  remote.answer({200, R"({"ok": true, "stored": [1]})"});
+  run(75);
+  define(orders, "ack = \"@json ->> 'ok' AND :id > 0\"");
+  CHECK(run().counts() == "2 2 2");
+}
+
+TEST_CASE_FIXTURE(Rig, "same() takes a decimal from `->` with every digit") {
+  define(orders + "types = { total = 'decimal' }", "ack = \"same(@json -> 'total', :total)\"");
+  put({1}, "'10.1'");
+  remote.answer({200, R"({"total": 10.10})"});
+  CHECK(run().counts() == "1 1 1");
 }
 
 }  // namespace

@@ -203,5 +203,30 @@ TEST_CASE_FIXTURE(Rig, "a tree that needs itself goes from the root down in one 
   CHECK(requests[2].body == Has{"\"id\":1"});
 }
 
+TEST_CASE_FIXTURE(Rig, "a parent is deleted only after its children have gone or moved, though they have a watermark") {
+  home.sql("CREATE TABLE parents (id); INSERT INTO parents VALUES (10), (20)");
+  define("source = 'shop'\nkey = 'id'\nmode = 'mirror'\ndesired = 'SELECT id FROM parents'", ack,
+         "[delete]\nrequest = 'DELETE /parents/{{id}}'", "parents");
+  define(stamped + "mode = 'mirror'", ack, "[needs.parent]\nreconciler = 'parents'\nkey = 'total'\n" + deletes);
+  put({1, 2}, "10", ago(72h));
+  put({3}, "20", ago(1h)), run();
+  remote.take();
+  home.sql("DELETE FROM parents WHERE id = 10; DELETE FROM orders WHERE id = 1; UPDATE orders SET total = 20");
+  run(75), run();
+  CHECK(calls() == Strings{"DELETE /1", "POST /", "DELETE /parents/10"});
+}
+
+TEST_CASE_FIXTURE(Rig, "when a read fails, a template that needs a new field sends nothing without it") {
+  define();
+  put({1});
+  remote.answer({401});
+  run(75);
+  remote.take();
+  define("source = 'shop'\nkey = 'id'\ndesired = \"SELECT id, json('!' || id) AS more FROM orders\"",
+         ack + "body = '[{{more}}]'");
+  run(2), run(2);
+  CHECK(remote.count() == 0);
+}
+
 }  // namespace
 }  // namespace settle::test

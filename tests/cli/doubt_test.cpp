@@ -89,11 +89,32 @@ TEST_CASE_FIXTURE(Doubting, "hold waits for a person, and so does any newer vers
   CHECK(sent("total") == totals);
 }
 
+TEST_CASE_FIXTURE(Doubting, "a record in doubt that left and came back changed is still delivered") {
+  define(orders + "mode = 'once'\nkeep_unsent = false", ack + "in_doubt = 'hold'");
+  put({1}), lose_reply();
+  home.sql("DELETE FROM orders"), run(1);
+  put({1}, "11"), run(1);
+  settle({"retry", "orders", "1"});
+  CHECK(run().counts() == "1 1 1");
+}
+
+TEST_CASE_FIXTURE(Doubting, "a record in doubt that became invalid and then left can be settled") {
+  define(orders, ack + "in_doubt = 'hold'");
+  put({1}), lose_reply();
+  put({1}, "9e999"), run(1);
+  home.sql("DELETE FROM orders"), run(1);
+  settle({"retry", "orders", "1"});
+  CHECK(run().counts() == "0 0 0");
+}
+
 TEST_CASE_FIXTURE(Doubting, "under hold, a bare 503 and a refused batch that is not atomic are in doubt") {
   define(orders, "in_doubt = 'hold'\nbatch = 5\nbatch_" + ack);
   put({1, 2});
   SUBCASE("503") { remote.answer({503}); }
   SUBCASE("422") { remote.answer({422}); }
+  SUBCASE("by `otherwise`") {
+    define(orders, "in_doubt = 'hold'\notherwise = \"'refused'\"\nbatch = 5\nbatch_" + ack), remote.answer({500});
+  }
   CHECK(run(1)["open.in_doubt"] == "2");
   CHECK(remote.count() == 1);
 }
@@ -153,6 +174,57 @@ TEST_CASE_FIXTURE(Doubting, "an accepted record is awaiting, and in doubt after 
   settle({"run", "copies"});
   CHECK(summary({"run"}, 1, "copies")["open.in_doubt"] == "1");
   CHECK(remote.count() == 2);
+}
+
+TEST_CASE_FIXTURE(Doubting,
+                  "a batch in doubt stays whole though only one member is due, and though --limit is smaller") {
+  define(orders, "batch = 10\nbatch_" + ack, "[retry]\nbackoff = '1h'");
+  put({1, 2, 3}), lose_reply();
+  settle({"retry", "orders", "2"});
+  put({4});
+  CHECK(settle({"run", "--limit", "2"}, 75).err == Has{"a batch in doubt must go again whole"});
+  run();
+  const auto requests = remote.take();
+  REQUIRE(requests.size() == 3);
+  CHECK(requests[2].key() + requests[2].body == requests[0].key() + requests[0].body);
+}
+
+TEST_CASE_FIXTURE(Doubting, "probes that settle nothing starve no others, and the probe can be removed") {
+  define(orders, "batch = 100\nin_doubt = 'probe'\nbatch_" + ack, probe);
+  put(range(0, 100)), lose_reply();
+  remote.answer([](const Received& request) { return request.path == "/47" ? Answer{} : Answer{500}; });
+  for (int again = 0; again < 4; ++again) run(75);
+  CHECK(summary({"status"})["open.in_doubt"] == "99");
+  remote.answer(Answer{});
+  define(orders, "batch = 100\nbatch_" + ack, "");
+  CHECK(run().counts() == "99 99 99");
+}
+
+TEST_CASE_FIXTURE(Doubting,
+                  "an accepted record that is never acknowledged runs out of attempts, or is probed by its id") {
+  const std::string accepted =
+      ack + "otherwise = \"iif(@status = 202, 'accepted', NULL)\"\nack_within = '0s'\nremote_id = \"'J1'\"\n";
+  put({1});
+  remote.answer([](const Received& request) { return request.method == "GET" ? Answer{} : Answer{202, ""}; });
+  SUBCASE("resend") {
+    define(orders, accepted, at_once + "attempts = 2");
+    run(), run(), run(1), run(1);
+    CHECK(calls() == Strings{"POST /", "POST /"});
+  }
+  SUBCASE("probe") {
+    define(orders, accepted + "in_doubt = 'probe'", "[probe]\nrequest = 'GET /{{@remote_id}}'\n" + ack);
+    run(), run();
+    CHECK(calls() == Strings{"POST /", "GET /J1"});
+  }
+}
+
+TEST_CASE_FIXTURE(Doubting, "the delete of one record from a batching reconciler goes singly, and its 404 counts") {
+  define(mirror, "batch = 10\nbatch_" + ack, deletes + at_once);
+  put({1, 2}), run();
+  home.sql("DELETE FROM orders WHERE id = 2"), lose_reply();
+  remote.answer({404});
+  run();
+  CHECK(bodies().back() == "DELETE");
 }
 
 }  // namespace

@@ -168,5 +168,35 @@ TEST_CASE_FIXTURE(Rig, "the delete of a key that lives on in another letter case
   CHECK(remote.count() == requests);
 }
 
+TEST_CASE_FIXTURE(Rig, "a held record stays held through being invalid") {
+  define(orders + "mode = 'once'");
+  put(range(0, 101)), run(1);
+  put({7}, "9e999");
+  CHECK(run(1)["open.invalid"] == "1");
+  put({7});
+  CHECK(run(1)["open.held"] == "101");
+}
+
+TEST_CASE_FIXTURE(Rig, "a row that has lost its key causes no delete, while a row that is gone does") {
+  define(mirror, ack, deletes);
+  home.sql("INSERT INTO orders VALUES (1, 1, NULL), (2, 2, NULL), (3, 3, NULL)"), run();
+  remote.take();
+  home.sql("UPDATE orders SET id = NULL WHERE id = 1; DELETE FROM orders WHERE id = 2");
+  CHECK(run(1)["open.held"] == "1");
+  home.sql("UPDATE orders SET id = 1 WHERE id IS NULL"), run();
+  CHECK(calls() == Strings{"DELETE /2"});
+}
+
+TEST_CASE_FIXTURE(Rig, "a test system's ids do not reach the real one through [needs]") {
+  define(orders, ack + "remote_id = \"'TEST-1'\"", "", "parents");
+  define(orders, ack + "request = 'POST /{{@needs.parent}}'", "[needs.parent]\nreconciler = 'parents'\nkey = 'id'");
+  put({1}), run();
+  remote.take();
+  configure("", remote.url() + "/real");
+  settle({"approve", "orders"});
+  CHECK(summary({"run", "orders"}, 75)["open.waiting"] == "1");
+  CHECK(remote.count() == 0);
+}
+
 }  // namespace
 }  // namespace settle::test

@@ -94,7 +94,7 @@ TEST_CASE_FIXTURE(Rig, "credentials reach the remote, and nothing else, even whe
   const Received request = remote.take().at(0);
   CHECK(request.header("Authorization") == authorization);
   CHECK(request.header("X-Once").size() == 36);
-  CHECK(shown == Has{"[secret]"});
+  CHECK(shown == Has{"[secret:"});
   for (const std::string& text : {shown, home.read("ledger.db")})
     CHECK((text.find("plum-42") == std::string::npos && text.find("bWU6") == std::string::npos));
 }
@@ -154,6 +154,33 @@ TEST_CASE_FIXTURE(Rig, "TLS is verified") {
   configure("tls = { ca = 'cert.pem' }", fmt::format("https://127.0.0.1:{}", port));
   settle({"check", "--connect"});
   CHECK(run().counts() == "1 1 1");
+}
+
+TEST_CASE_FIXTURE(Rig, "a secret in a remote id or a stored reply is hidden, and still works") {
+  variables = {{"USER", "integration"}, {"ACCOUNT", "12345678"}};
+  configure("auth = { user = '${USER}', password = '${ACCOUNT}' }");
+  const std::string rest = "\nremote_id = \"@json ->> 'id'\"\n[update]\nrequest = 'PUT /{{@remote_id}}'";
+  define(orders, "ack = \"@json ->> 'okay'\"" + rest);
+  remote.answer({200, R"({"ok": true, "id": "integration-1", "account": 12345678})"});
+  put({1}), run(75);
+  define(orders, ack + rest);
+  put({1}, "11"), run();
+  CHECK(calls() == Strings{"POST /", "PUT /integration-1"});
+  for (const char* secret : {"integration", "12345678"})
+    CHECK(home.read("ledger.db").find(secret) == std::string::npos);
+}
+
+TEST_CASE_FIXTURE(Rig, "no part of a secret URL is shown, however the remote echoes it") {
+  variables = {{"HOOK", "http://me:Plum42Plum42@" + remote.url().substr(7) + "/services/plumplum?sig=a&PlumPlum"}};
+  SUBCASE("from the environment") { configure("", "${HOOK}"); }
+  SUBCASE("written out") { configure("", remote.url() + "/x?api_key=PlumPlumPlum"); }
+  define();
+  put({1});
+  remote.answer([](const Received& request) {
+    return Answer{404, "Cannot POST " + request.path + " " + request.header("Authorization")};
+  });
+  const std::string shown = settle({"plan", "--requests"}).text() + settle({"run"}, 1).text() + home.read("ledger.db");
+  for (const char* part : {"plum", "Plum", "bWU6"}) CHECK(shown.find(part) == std::string::npos);
 }
 
 }  // namespace

@@ -172,5 +172,31 @@ TEST_CASE_FIXTURE(Rig, "baseline records what is desired as done, by a person") 
   CHECK(Json(settle({"list", "orders", "8", "--json"}).out)["records.0.how"] == "baseline");
 }
 
+TEST_CASE_FIXTURE(Rig, "a skip ends when the row changes, also back to what the remote holds") {
+  define(mirror, ack, deletes + at_once);
+  put({1, 2}), run();
+  const auto change = [&] { put({1}, "11"), home.sql("DELETE FROM orders WHERE id = 2"); };
+  remote.answer({422});
+  change(), run(1);
+  settle({"skip", "orders", "--all"});
+  remote.answer(Answer{});
+  put({1, 2});
+  CHECK(run().counts() == "0 0 0");
+  change();
+  CHECK(run().counts() == "2 2 2");
+}
+
+TEST_CASE_FIXTURE(Rig, "status counts every record when each has a cause of its own") {
+  define(orders,
+         "batch = 500\nresults = \"SELECT value ->> 'id' AS id, 0 AS ok, 'no ' || max(value ->> 'id', 9) AS error FROM "
+         "json_each(@json)\"");
+  put(range(0, 300));
+  remote.answer([](const Received& request) { return Answer{200, request.body}; });
+  const Json result = run(1);
+  CHECK(result["open.failed"] == "300");
+  CHECK(result["causes.0.cause"] == Has{"other causes"});
+  CHECK(result["causes.1"] == R"({"state":"failed","records":10,"cause":"no 9"})");
+}
+
 }  // namespace
 }  // namespace settle::test

@@ -157,5 +157,25 @@ TEST_CASE_FIXTURE(Rig, "a remote that hangs does not hold up one on another conn
   CHECK(summary({"run"}, 0, "first").counts() == "1 1 1");
 }
 
+TEST_CASE_FIXTURE(Rig, "a delete that is turned away run after run does not starve the rest") {
+  define(mirror, ack, deletes + at_once);
+  put({1, 2}), run();
+  home.sql("UPDATE orders SET id = 3 WHERE id = 2");
+  remote.take();
+  remote.answer([](const Received& request) { return request.method == "DELETE" ? Answer{503} : Answer{}; });
+  run(75), run(75);
+  CHECK(calls() == Strings{"DELETE /2", "DELETE /2", "POST /"});
+}
+
+TEST_CASE_FIXTURE(Rig, "a backlog does not use up a connection's rate before a short queue has gone") {
+  configure("rate = '3/h'");
+  define();
+  define("source = 'shop'\nkey = 'id'\ndesired = 'SELECT 99 AS id'", ack, at_once, "urgent");
+  put(range(0, 9));
+  const auto running = start({"run"});
+  until([&] { return remote.count() == 3; });
+  CHECK(sent() == std::vector{0, 1, 99});
+}
+
 }  // namespace
 }  // namespace settle::test

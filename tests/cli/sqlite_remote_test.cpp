@@ -108,5 +108,24 @@ TEST_CASE_FIXTURE(Books, "a wrong table, column or field is a mistake in the def
   }
 }
 
+TEST_CASE_FIXTURE(Books, "a text column gets every digit, and keys that only look alike stay apart") {
+  books("CREATE TABLE books (id TEXT, total TEXT); INSERT INTO books VALUES ('1.0e+20', 'theirs')");
+  define(orders + "types = { total = 'decimal' }", table);
+  home.sql(
+      "INSERT INTO orders VALUES ('100000000000000000000', '12.50', NULL), (0.1234567890123456, '1234567890123456.5', "
+      "NULL)");
+  run();
+  CHECK(held() == Strings{R"("0.1234567890123456"|"1234567890123456.5")", R"("1.0e+20"|"theirs")",
+                          R"("100000000000000000000"|"12.50")"});
+}
+
+TEST_CASE_FIXTURE(Books, "a key that a numeric column would not keep is refused") {
+  books("CREATE TABLE books (id INTEGER PRIMARY KEY, total)");
+  define(orders, table);
+  home.sql("INSERT INTO orders VALUES (7, 1, NULL), ('007', 2, NULL), ('8', 3, NULL)");
+  CHECK(run(1)["causes.0.cause"] == Has{"would not keep this key"});
+  CHECK(held() == Strings{"7|1", "8|3"});
+}
+
 }  // namespace
 }  // namespace settle::test

@@ -139,5 +139,12 @@ TEST_CASE_FIXTURE(Rig, "a large backlog is read again only once the remote takes
   CHECK((sent("total") == std::vector(12'000, 11)));
 }
 
+TEST_CASE("a new duplicate is seen though a type spells its key") {
+  Settled rig(stamped + "types = { id = 'integer' }");
+  rig.home.sql("UPDATE orders SET id = '0150' WHERE id = 150");
+  rig.put({150}, "11");
+  CHECK(rig.run(1)["open.invalid"] == "1");
+}
+
 }  // namespace
 }  // namespace settle::test

@@ -75,6 +75,7 @@ TEST_CASE_FIXTURE(Fixture, "an entry comes back whole") {
                           .cause = "why",
                           .since = Time(1s),
                           .attempts = 2,
+                          .request = 7,
                           .turn = 8,
                           .rests_in = 4,
                           .unanswered_since = Time(2s),

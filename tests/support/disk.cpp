@@ -6,7 +6,6 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
-#include <ranges>
 #include <string>
 #include <utility>
 #include <vector>
@@ -132,7 +131,8 @@ void Disk::restart(std::mt19937_64* luck) {
   if (!lost) return;
   for (const auto& [path, undos] : std::exchange(state.unsynced, {})) {
     std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
-    for (Undo undo : std::views::reverse(undos)) {
+    for (size_t left = undos.size(); left > 0; --left) {
+      Undo undo = undos[left - 1];
       if (luck != nullptr && (*luck)() % 8 != 0) continue;
       undo.old_bytes.resize(static_cast<size_t>(undo.written));
       file.seekp(undo.offset).write(undo.old_bytes.data(), undo.written);

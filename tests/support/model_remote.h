@@ -37,7 +37,7 @@ class ModelRemote final : public Transport {
   void start(Request& request) override;
   void wait(Duration limit, std::vector<Request*>& finished) override;
   void abandon() noexcept override { in_flight_.clear(); }
-  void redact(std::string& /*text*/) const override {}
+  [[nodiscard]] const Secrets& secrets() const override { return no_secrets_; }
 
   int fault_percent = 0;
   bool atomic = false;  ///< It applies nothing of a batch that it refuses.
@@ -66,6 +66,7 @@ class ModelRemote final : public Transport {
   Reply answer(const std::vector<Item>& items);
   Reply misbehave(const std::vector<Item>& items, bool& leaves_doubt);
 
+  Secrets no_secrets_{{}};
   VirtualClock& clock_;
   std::mt19937_64& random_;
   std::multimap<Duration, Request*> in_flight_;

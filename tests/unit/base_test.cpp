@@ -83,8 +83,11 @@ TEST_CASE("a secret is hidden however a reply spells it") {
   Secrets secrets(home.path());
   CHECK(secrets.resolve({"x ${file:token} y"}) == "x abc/def\"ghi+ y");
   std::string reply = R"(abc/def"ghi+ abc\/def\"ghi+ abc%2Fdef%22ghi%2B)";
+  const std::string original = reply;
   secrets.redact(reply);
-  CHECK(reply == "[secret] [secret] [secret]");
+  CHECK(reply.find("ghi") == std::string::npos);
+  secrets.reveal(reply);
+  CHECK(reply == original);
   CHECK(thrown_by([&] {
           secrets.resolve({"${SETTLE_NOT_SET}", {"settle.toml", 4}});
         }) == Has{"settle.toml:4: the environment variable SETTLE_NOT_SET"});

@@ -8,7 +8,7 @@
 namespace settle::test {
 namespace {
 
-std::string shown(Table (*parse)(std::string_view, const std::string&), std::string_view text) {
+std::string shown(const std::function<Table(std::string_view, const std::string&)>& parse, std::string_view text) {
   std::string out;
   const std::string failure = thrown_by([&] {
     const Table table = parse(text, "t");
@@ -18,7 +18,9 @@ std::string shown(Table (*parse)(std::string_view, const std::string&), std::str
   return out.empty() ? failure : out;
 }
 
-std::string csv(std::string_view text) { return shown(parse_csv, text); }
+std::string csv(std::string_view text, const std::set<std::string>& expected = {}) {
+  return shown([&](std::string_view whole, const std::string& file) { return parse_csv(whole, file, expected); }, text);
+}
 
 TEST_CASE("a CSV file reads the same however it was saved") {
   const std::string clean = R"(id|name|total / "007"|"Li, Wu"|12.5 / "010"|null|3)";
@@ -36,12 +38,30 @@ TEST_CASE("a CSV file reads the same however it was saved") {
   }
 }
 
+TEST_CASE("the header is told from titles and from data") {
+  CHECK(csv("id,total,\n1,2,\n2,3,checked") == R"(id|total|column_3 / 1|2|null / 2|3|"checked")");
+  CHECK(csv("id,a,,b\n1,2,3,4") == "id|a|column_3|b / 1|2|3|4");
+  CHECK(csv("Orders,2026\nid,a\n1,2") == "id|a / 1|2");
+  CHECK(csv("Report\nID\n1", {"id"}) == "ID / 1");
+  CHECK(csv("code,name,\na,b,note", {"code"}) == R"(code|name|column_3 / "a"|"b"|"note")");
+}
+
 TEST_CASE("a column holds numbers only if that loses nothing") {
   CHECK(csv("a\n1\n9223372036854775808") == R"(a / "1" / "9223372036854775808")");
   CHECK(csv("a\n1.12345678901234567890") == R"(a / "1.12345678901234567890")");
   CHECK(csv("a\n1E5\n2") == R"(a / "1E5" / "2")");
   CHECK(csv("a;b\n1.234,50;1.5E+03\n-2,00;7") == "a|b / 1234.50|1.5E+03 / -2.00|7");
   CHECK(csv("a,b\n\"1,234\", x ") == R"(a|b / "1,234"|" x ")");
+}
+
+TEST_CASE("a number that reads two ways follows the rest of the file, or is refused") {
+  CHECK(csv("a;b\n5.990;1,5") == "a|b / 5990|1.5");
+  CHECK(csv("a;b\n5.990;1.5") == "a|b / 5.990|1.5");
+  CHECK(csv("a;b\n5,990;5\u00A0990") == "a|b / 5.990|5990");
+  CHECK(csv("a,b\n\"5,990\",1.5") == "a|b / 5990|1.5");
+  CHECK(csv("a,b\n5.990,\"1,5\"") == R"(a|b / 5.990|"1,5")");
+  CHECK(csv("a;b\n7;1\n5.990;2") == Has{"t:3: '5.990' in the column a may have decimals or thousands"});
+  CHECK(csv("a\tb\n5,990\t2") == Has{"with a decimal point"});
 }
 
 TEST_CASE("a malformed file names the line") {

@@ -48,6 +48,8 @@ TEST_CASE("data cannot add a path segment, a parameter or a header") {
   for (const char* unfit : {"null", "\"\""}) CHECK(render(Syntax::url, "/a/{{x}}", unfit) == Has{"needs x, which is"});
   for (const char* dots : {"\".\"", "\"..\""})
     CHECK(render(Syntax::url, "/a/{{x}}/b", dots) == Has{"would have the segment"});
+  CHECK(render(Syntax::url, "/a/{{#x}}{{x}}{{/x}}", "null") == Has{"an empty segment"});
+  CHECK(render(Syntax::json, R"({"a": {{#x}}{{x}}{{/x}}})", "null") == Has{"would not be valid JSON"});
   CHECK(render(Syntax::url, "/a?q={{x}}", "null") == "/a?q=");
   CHECK(render(Syntax::header, "X: {{x}}", R"("a\r\nY: b")") == Has{"line break"});
   CHECK(render(Syntax::json, "{{@needs.parent}}", "1") == Has{"needs @needs.parent, which is NULL"});

@@ -17,14 +17,27 @@ using columns::to;
 using columns::unless;
 
 Progress read_progress(const sqlite::Statement& row) {
-  Progress progress{choice<State>(row, 0), choice<Guard>(row, 1), std::string(row.text(2)),
-                    columns::time(row, 3), maybe_time(row, 4),    static_cast<int>(row.integer(5)),
-                    row.integer(6),        row.integer(7),        maybe_time(row, 8),
-                    row.integer(9),        row.integer(10) != 0,  row.integer(11) != 0,
-                    row.integer(12) != 0};
-  if (row.integer(13) != 0)
-    progress.prior = {row.integer(13), row.integer(14), choice<Op>(row, 15), row.integer(16), row.integer(17)};
+  Progress progress{.state = choice<State>(row, 0),
+                    .guard = choice<Guard>(row, 1),
+                    .cause = std::string(row.text(2)),
+                    .since = columns::time(row, 3),
+                    .due = maybe_time(row, 4),
+                    .attempts = static_cast<int>(row.integer(5)),
+                    .request = row.integer(6),
+                    .turn = row.integer(7),
+                    .rests_in = row.integer(8),
+                    .unanswered_since = maybe_time(row, 9),
+                    .doubt = row.integer(10),
+                    .earlier_doubt = row.integer(11) != 0,
+                    .leaving = row.integer(12) != 0,
+                    .approved = row.integer(13) != 0};
+  if (row.integer(14) != 0)
+    progress.prior = {row.integer(14), row.integer(15), choice<Op>(row, 16), row.integer(17), row.integer(18)};
   return progress;
+}
+
+OpenGroup read_group(const sqlite::Statement& row) {
+  return {choice<State>(row, 0), choice<Guard>(row, 1), row.integer(2) != 0, std::string(row.text(3)), row.integer(4)};
 }
 
 void fill_progress(const OpenChange& change, std::span<Value> values) {
@@ -32,8 +45,8 @@ void fill_progress(const OpenChange& change, std::span<Value> values) {
   const auto rest =
       std::ranges::copy(std::array{to(change.latest.id), flag(progress.prior || change.latest.op == Op::remove),
                                    to(progress.state), to(progress.guard), to(progress.cause), to(progress.since),
-                                   to(progress.due), to(progress.attempts), to(progress.turn), to(progress.rests_in),
-                                   to(progress.unanswered_since), unless(progress.doubt, 0),
+                                   to(progress.due), to(progress.attempts), to(progress.request), to(progress.turn),
+                                   to(progress.rests_in), to(progress.unanswered_since), unless(progress.doubt, 0),
                                    flag(progress.earlier_doubt), flag(progress.leaving), flag(progress.approved)},
                         values.begin())
           .out;
@@ -197,12 +210,12 @@ ChangeId SqliteLedger::successor(ChangeId prior) {
       .value_or(0);
 }
 
+std::vector<OpenGroup> SqliteLedger::causes(ReconcilerId id, size_t most) {
+  return all("causes", read_group, id, static_cast<int64_t>(most));
+}
+
 OpenTally SqliteLedger::tally(ReconcilerId id) {
   const auto read_span = [](Row row) { return IdRange{row.integer(0), row.integer(1)}; };
-  const auto read_group = [](Row row) {
-    return OpenGroup{choice<State>(row, 0), choice<Guard>(row, 1), row.integer(2) != 0, std::string(row.text(3)),
-                     row.integer(4)};
-  };
   OpenTally tally;
   snapshot([&] {
     tally.total = count_open(id);

@@ -49,6 +49,7 @@ class SqliteLedger final : public Ledger {
                                  size_t most) override;
   ChangeId successor(ChangeId prior) override;
   OpenTally tally(ReconcilerId id) override;
+  std::vector<OpenGroup> causes(ReconcilerId id, size_t most) override;
 
   RequestId last_request(ReconcilerId id) override;
   void add_intents(std::span<const StoredRequest> requests) override;

@@ -144,7 +144,7 @@ class CurlTransport final : public Transport {
     }
   }
 
-  void redact(std::string& text) const override { secrets_.redact(text); }
+  [[nodiscard]] const Secrets& secrets() const override { return secrets_; }
 
  private:
   /// Not before it is needed: starting TLS costs more than the rest of an idle run.

@@ -40,6 +40,30 @@ std::string resolve_url(const Setting& setting, Secrets& secrets) {
   return url;
 }
 
+/// The values of the query's parameters whose names suggest a credential.
+std::vector<std::string_view> credentials_in(std::string_view url) {
+  std::vector<std::string_view> values;
+  for (const std::string_view pair : split(url.substr(std::min(url.find('?'), url.size())), '&')) {
+    const size_t equals = pair.find('=');
+    if (equals != std::string_view::npos && equals + 1 < pair.size() && is_credential(pair.substr(0, equals)))
+      values.push_back(pair.substr(equals + 1));
+  }
+  return values;
+}
+
+/// A remote that echoes a request gives the URL in pieces.
+void remember_parts(std::string_view url, const Setting& written, Secrets& secrets) {
+  const std::string_view after_scheme = url.substr(url.find("://") + 3);
+  if (const std::string_view password = password_in(url); !password.empty()) {
+    secrets.remember(password.substr(1));
+    secrets.remember(to_base64({after_scheme.data(), password.data() + password.size()}));
+  }
+  for (const std::string_view value : credentials_in(url)) secrets.remember(value);
+  std::string_view path = after_scheme.substr(std::min(after_scheme.find('/'), after_scheme.size()));
+  path = path.substr(0, path.find('?'));
+  if (written.text.find(path) == std::string::npos) secrets.remember(path);
+}
+
 std::string_view name_in(std::string_view line) { return line.substr(0, line.find(':')); }
 
 }  // namespace
@@ -50,7 +74,7 @@ Endpoint Endpoint::resolved(const HttpSettings& settings, Secrets& secrets) {
   const std::string url = resolve_url(settings.url, secrets);
   Endpoint endpoint(url);
   endpoint.idempotency_header_ = settings.idempotency_header;
-  if (const std::string_view password = password_in(url); !password.empty()) secrets.remember(password.substr(1));
+  remember_parts(url, settings.url, secrets);
   for (const auto& [name, setting] : settings.headers) {
     const std::string value = resolve_line(setting, secrets);
     if (is_credential(name)) secrets.remember(std::string_view(value).substr(value.rfind(' ') + 1));
@@ -77,7 +101,11 @@ Endpoint Endpoint::shown(const HttpSettings& settings) {
     return Secrets::has_placeholder(setting) ? setting.text : "[secret]";
   };
   const bool plain_password = !password_in(settings.url.text).starts_with(":${");
-  Endpoint endpoint(plain_password ? replace_password(settings.url.text, ":[secret]") : settings.url.text);
+  std::string url = plain_password ? replace_password(settings.url.text, ":[secret]") : settings.url.text;
+  for (const std::string_view value : credentials_in(settings.url.text)) {
+    if (!value.starts_with("${")) replace_all(url, fmt::format("={}", value), "=[secret]");
+  }
+  Endpoint endpoint(url);
   endpoint.idempotency_header_ = settings.idempotency_header;
   for (const auto& [name, setting] : settings.headers) {
     endpoint.headers_.push_back(fmt::format("{}: {}", name, is_credential(name) ? hidden(setting) : setting.text));
@@ -119,7 +147,7 @@ void Endpoint::headers(const Request& request, std::vector<std::string>& lines) 
   for (const std::string& line : headers_) {
     if (!is_given(name_in(line))) next() = line;
   }
-  if (!request.probe && !idempotency_header_.empty() && !is_given(idempotency_header_)) {
+  if (!request.probe && !idempotency_header_.empty()) {
     next().assign(idempotency_header_).append(": ").append(request.idempotency_key);
   }
   lines.resize(count);
@@ -134,7 +162,7 @@ std::optional<std::string_view> find_header(std::string_view lines, std::string_
 
 bool is_credential(std::string_view header) {
   const std::string name = lower(header);
-  return std::ranges::any_of(std::array{"authorization", "key", "token", "secret", "password", "cookie"},
+  return std::ranges::any_of(std::array{"authorization", "key", "token", "secret", "password", "cookie", "sig"},
                              [&](const char* word) { return name.find(word) != std::string::npos; });
 }
 

@@ -25,10 +25,9 @@ class HttpRemote final : public Remote {
  public:
   HttpRemote(const Reconciler& reconciler, Transport& transport, Clock& clock)
       : reconciler_(reconciler), transport_(transport), clock_(clock) {
-    const Redact redact = [&transport](std::string& text) { transport.redact(text); };
     for (const Op op : reconciler.ops()) {
       composers_.emplace_back(reconciler, reconciler.send(op), "POST");
-      rules_.emplace_back(reconciler, op, scope_, redact);
+      rules_.emplace_back(reconciler, op, scope_, transport.secrets());
     }
     puts_alike_ =
         !reconciler.send(Op::create).overridden && !reconciler.send(Op::update).overridden && !rules_.front().uses_op();
@@ -36,7 +35,7 @@ class HttpRemote final : public Remote {
     probe_send_ = {.request = reconciler.probe->request};
     probe_composer_.emplace(reconciler, probe_send_, "GET");
     probe_rules_.emplace(reconciler, probe_composer_->uses(Supplied::id) || probe_composer_->uses(Supplied::version),
-                         scope_, redact);
+                         scope_, transport.secrets());
   }
 
   void check_fields(const Shape& shape) const override {
@@ -68,29 +67,36 @@ class HttpRemote final : public Remote {
   }
 
   size_t compose(std::span<const Change> changes, Request& request) override {
-    return composer(changes.front().op()).compose(changes, request);
+    const size_t taken = composer(changes.front().op()).compose(changes, request);
+    transport_.secrets().redact(request.label = request.target);
+    return taken;
   }
 
   void compose_probe(const Change& change, Request& request) override {
     probe_composer_.value().compose({&change, 1}, request);
+    transport_.secrets().redact(request.label = request.target);
   }
 
   [[nodiscard]] ShownRequest show(const Request& request) const override {
     const Endpoint endpoint = Endpoint::shown(std::get<HttpSettings>(reconciler_.remote->settings));
     ShownRequest shown{std::string(Endpoint::method(request)), endpoint.url(request), {}, request.body};
     endpoint.headers(request, shown.headers);
+    for (std::string& text : shown.headers) transport_.secrets().redact(text);
+    for (std::string* text : {&shown.url, &shown.body}) transport_.secrets().redact(*text);
     return shown;
   }
 
   void judge(Request& request) override {
     Reply& reply = request.reply;
+    reveal(reply.headers);
+    reveal(reply.body);
     if (reply.status >= 300) request.retry_after = retry_after(reply, clock_.now());
-    if (request.probe) {
-      probe_rules_.value().judge(request);
-    } else if (static_cast<size_t>(request.op) < rules_.size()) {
+    if (request.probe && probe_rules_) {
+      probe_rules_->judge(request);
+    } else if (!request.probe && static_cast<size_t>(request.op) < rules_.size()) {
       rules_[static_cast<size_t>(request.op)].judge(request);
     } else {
-      request.verdicts = {{Outcome::in_doubt}};
+      request.verdicts = {{Outcome::in_doubt}};  // A stored reply, for which there is no longer a rule.
     }
     const auto any = [&](auto test) { return std::ranges::any_of(request.verdicts, test, &Verdict::outcome); };
     if (any([](Outcome outcome) { return outcome == Outcome::pause; }))
@@ -98,14 +104,17 @@ class HttpRemote final : public Remote {
     // Headers are kept only for judging a reply again.
     reply.headers =
         any([](Outcome outcome) { return outcome != Outcome::acknowledged; }) ? storable_headers(reply.headers) : "";
-    transport_.redact(reply.headers);
-    transport_.redact(reply.body);
+    transport_.secrets().redact(reply.headers);
+    transport_.secrets().redact(reply.body);
     for (Verdict& verdict : request.verdicts) {
-      transport_.redact(verdict.detail);
-      if (verdict.remote_id.starts_with('"')) transport_.redact(verdict.remote_id);
+      transport_.secrets().redact(verdict.detail);
+      transport_.secrets().redact(verdict.remote_id);
+      if (Secrets::has_mark(verdict.remote_id) && !verdict.remote_id.starts_with('"'))
+        verdict.remote_id = json::quote(verdict.remote_id);
     }
   }
 
+  void reveal(std::string& text) const override { transport_.secrets().reveal(text); }
   std::string address() override { return transport_.address(); }
   void prepare(const Shape* /*shape*/) override { transport_.prepare(); }
   void reach() override { transport_.reach(); }

@@ -44,7 +44,14 @@ Results::Results(const Reconciler& reconciler, const Send& send, ReplyScope& sco
   for (const std::string& name : valid) {
     if (const auto column = find(name)) key_.push_back(*column);
   }
-  if (key_.size() < valid.size()) key_.clear();
+  const std::vector<std::string> own_columns{"delivery_id", "position", "ok", "remote_id", "error", "otherwise"};
+  const bool clashes =
+      std::ranges::any_of(valid, [&](const std::string& name) { return Shape(own_columns).find(name) && find(name); });
+  if (clashes && !find("delivery_id")) {
+    throw Error(query_.place(), "a column of the key has a name that `results` gives its own meaning",
+                "rename it in the query, or match by delivery_id");
+  }
+  if (key_.size() < valid.size() || clashes) key_.clear();
   delivery_id_ = find("delivery_id");
   position_ = find("position");
   remote_id_ = find("remote_id");
@@ -58,7 +65,7 @@ Results::Results(const Reconciler& reconciler, const Send& send, ReplyScope& sco
     throw Error(query_.place(), "`results` does not say which record each row is about",
                 fmt::format("give it the key's columns ({}), or delivery_id, or position", fmt::join(valid, ", ")));
   }
-  valid.insert(valid.end(), {"delivery_id", "position", "ok", "remote_id", "error", "otherwise"});
+  valid.insert(valid.end(), own_columns.begin(), own_columns.end());
   for (const std::string& name : columns.names()) {
     if (!Shape(valid).find(name))
       throw Error(query_.place(), fmt::format("`results` has the unknown column '{}'", name), suggest(name, valid));
@@ -73,6 +80,8 @@ std::optional<Verdict> Results::verdict_in(const sqlite::Statement& row) const {
   std::optional<Verdict> verdict = read_otherwise(column(otherwise_));
   const bool is_false = ok.type == Type::integer || ok.type == Type::real;
   if (!verdict && (is_false || !error.empty())) verdict = Verdict{Outcome::refused};
+  if (!verdict && ok.type == Type::text)
+    return Verdict{Outcome::unconfirmed, "the reply's row for it has text for `ok`, which is never true"};
   if (!verdict) return std::nullopt;
   if (verdict->detail.empty()) verdict->detail = error.empty() ? "the reply's row for it is not ok" : error;
   // A refused row may carry an id too, which is not that of any record.

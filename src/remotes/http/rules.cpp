@@ -23,24 +23,52 @@ std::optional<Verdict> unanswered(const Reply& reply) {
 }
 
 /// Secrets go before the text is cut, or half of one could stay.
-std::string quoted(std::string text, const Redact& redact) {
-  redact(text);
+std::string quoted(std::string text, const Secrets& secrets) {
+  secrets.redact(text);
   return excerpt(text, 200);
 }
 
-void check_reads_something(Expression& rule, ReplyScope& scope) {
-  if (!rule.uses(ReplyScope::body) && !rule.uses(ReplyScope::json)) return;
+/// Gives `look` what a rule makes of an invented reply.
+void try_rule(Expression& rule, ReplyScope& scope, int status, const char* body,
+              const std::function<void(const Value&)>& look) {
   const Shape shape(rule.fields());
   const std::string cells = fmt::to_string(fmt::join(std::vector(rule.fields().size(), 987654321), "\t"));
-  Request request{.members = {Change{.payload = {.record = Record(shape, cells)}}}};
-  for (const auto& [body, name] : {std::pair{"{}", "{}"},
-                                   {"", "an empty body"},
-                                   {"<!DOCTYPE html><html><body>Sign in</body></html>", "an HTML page"}}) {
-    request.reply = {.kind = Reply::Kind::answered, .status = 200, .body = body};
-    scope.enter(request);
-    if (!scope.evaluate(rule).is_true()) continue;
-    throw Error(rule.place(), fmt::format("this rule would take a 200 with {} for an acknowledgement", name),
-                "test for what success holds, not for what it lacks");
+  const Request request{.members = {Change{.payload = {.record = Record(shape, cells)}}},
+                        .reply = {.kind = Reply::Kind::answered, .status = status, .body = body}};
+  scope.enter(request);
+  look(scope.evaluate(rule));
+}
+
+/// Finds the mistakes that SQLite notices only when an expression runs.
+void check_constants(Expression& rule, ReplyScope& scope, bool is_otherwise = false) {
+  for (const int status : {200, 201, 202, 400, 429, 500}) {
+    if (!rule) return;
+    try_rule(rule, scope, status, "{}", [&](const Value& value) {
+      const std::string& failure = scope.failure();
+      if (failure.starts_with("bad regular expression") || failure.starts_with("JSON path error"))
+        throw Error(rule.place(), failure);
+      const auto verdict = is_otherwise && rule.fields().empty() ? read_otherwise(value) : std::nullopt;
+      if (verdict && !verdict->detail.empty()) throw Error(rule.place(), verdict->detail);
+    });
+  }
+}
+
+void check_reads_something(Expression& rule, const Setting& source, ReplyScope& scope) {
+  if (!rule.uses(ReplyScope::body) && !rule.uses(ReplyScope::json)) return;
+  // In `@status = 202 OR …`, the status is meant to be enough.
+  const bool has_alternatives = lower(excerpt(source.text, source.text.size())).find(" or ") != std::string::npos;
+  for (const int status : {200, 201, 202, 207}) {
+    for (const auto& reply : {std::pair{"{}", "{}"},
+                              {"", "an empty body"},
+                              {"<!DOCTYPE html><html><body>Sign in</body></html>", "an HTML page"}}) {
+      try_rule(rule, scope, status, reply.first, [&](const Value& value) {
+        if (!value.is_true()) return;
+        throw Error(rule.place(),
+                    fmt::format("this rule would take a {} with {} for an acknowledgement", status, reply.second),
+                    "test for what success holds, not for what it lacks");
+      });
+    }
+    if (has_alternatives) return;
   }
 }
 
@@ -52,17 +80,19 @@ bool reads_more_than_key(const Expression& rule, const Reconciler& reconciler) {
 
 }  // namespace
 
-Rules::Rules(const Reconciler& reconciler, Op op, ReplyScope& scope, Redact redact)
+Rules::Rules(const Reconciler& reconciler, Op op, ReplyScope& scope, const Secrets& secrets)
     : send_(reconciler.send(op)),
       in_doubt_(reconciler.policy.of(op).in_doubt),
       scope_(scope),
-      redact_(std::move(redact)),
+      secrets_(secrets),
       ack_(send_.ack.empty() ? scope.scalar(send_.batch_ack, "batch_ack", send_.batch == 1)
                              : scope.scalar(send_.ack, "ack", true)),
       results_(reconciler, send_, scope),
       remote_id_(scope.scalar(send_.remote_id, "remote_id", send_.batch == 1)),
       error_(scope.scalar(send_.error, "error", send_.batch == 1)),
       otherwise_(scope.scalar(send_.otherwise, "otherwise", send_.batch == 1)) {
+  for (Expression* rule : {&ack_, &remote_id_, &error_, &otherwise_})
+    check_constants(*rule, scope, rule == &otherwise_);
   if (remote_id_ && op != Op::remove && (results_ || send_.batch > 1)) {
     throw Error(remote_id_.place(), "`remote_id` can stand only beside `ack`",
                 "for a batch, give `results` a column named remote_id");
@@ -74,7 +104,7 @@ void Rules::check_fields(const Shape& shape) const {
     rule->check_fields(shape);
 }
 
-void Rules::check_strictness() { check_reads_something(ack_, scope_); }
+void Rules::check_strictness() { check_reads_something(ack_, send_.ack.empty() ? send_.batch_ack : send_.ack, scope_); }
 
 bool Rules::uses_op() const {
   return std::ranges::any_of(std::array{&ack_, &results_.query(), &remote_id_, &error_, &otherwise_},
@@ -84,14 +114,12 @@ bool Rules::uses_op() const {
 Outcome Rules::by_default(const Request& request) const {
   const int status = request.reply.status;
   const bool several = request.members.size() > 1;
-  const bool never_twice = in_doubt_ != DoubtPolicy::resend;
-  if (status == 503 && never_twice && !request.retry_after) return Outcome::in_doubt;
+  if (status == 503 && in_doubt_ != DoubtPolicy::resend && !request.retry_after) return Outcome::in_doubt;
   if (is_pause(status)) return Outcome::pause;
   if (among(status, {403, 408, 409, 423, 425})) return Outcome::retry;
   if (is_success(status)) return Outcome::unconfirmed;
   if (status < 300 || status >= 500) return Outcome::in_doubt;
   if (several && (status == 413 || (among(status, {400, 422}) && send_.atomic))) return Outcome::halve;
-  if (several && never_twice && !send_.atomic) return Outcome::in_doubt;
   return several && among(status, {400, 422}) ? Outcome::singly : Outcome::refused;
 }
 
@@ -102,13 +130,16 @@ Verdict Rules::unacknowledged(const Request& request, std::string_view silence) 
     return {Outcome::acknowledged, fmt::format("HTTP {}: it is not there", reply.status)};
   }
   Verdict verdict = read_otherwise(scope_.evaluate(otherwise_)).value_or(Verdict{by_default(request)});
+  const bool perhaps_in_part = request.members.size() > 1 && !send_.atomic &&
+                               (verdict.outcome == Outcome::refused || verdict.outcome == Outcome::singly);
+  if (perhaps_in_part && in_doubt_ != DoubtPolicy::resend) verdict.outcome = Outcome::in_doubt;
   if (verdict.outcome == Outcome::in_doubt && is_success(reply.status)) verdict.outcome = Outcome::unconfirmed;
   if (verdict.outcome == Outcome::accepted) verdict.remote_id = remote_id_cell(scope_.evaluate(remote_id_));
   if (!verdict.detail.empty()) return verdict;
   const std::string error = remote_id_cell(scope_.evaluate(error_));
   // A batch's reply is about other records too, and would make a cause of its own each time.
   const bool about_others = error.empty() && results_ && is_success(reply.status) && request.members.size() > 1;
-  const std::string words = about_others ? "" : quoted(error.empty() ? reply.body : cell::plain(error), redact_);
+  const std::string words = about_others ? "" : quoted(error.empty() ? reply.body : cell::plain(error), secrets_);
   verdict.detail = fmt::format("HTTP {}", reply.status);
   if (verdict.outcome == Outcome::unconfirmed) verdict.detail.append(", but ").append(silence);
   if (!words.empty()) verdict.detail.append(": ").append(words);
@@ -119,6 +150,8 @@ Verdict Rules::unacknowledged(const Request& request, std::string_view silence) 
 void Rules::judge(Request& request) {
   request.verdicts.clear();
   if (auto verdict = unanswered(request.reply)) return request.verdicts.push_back(std::move(*verdict));
+  // A stored reply to a batch, now that records go singly: a rule for one record says nothing of several.
+  if (send_.batch == 1 && request.members.size() > 1) return request.verdicts.push_back({Outcome::in_doubt});
   scope_.enter(request);
   if (!results_) {
     const Value ack = scope_.evaluate(ack_);
@@ -131,25 +164,28 @@ void Rules::judge(Request& request) {
   std::optional<Verdict> rest;
   for (std::optional<Verdict>& verdict : results_.read(request, silence)) {
     if (!verdict && !rest) rest = unacknowledged(request, silence);
-    if (verdict && !verdict->detail.empty()) verdict->detail = quoted(std::move(verdict->detail), redact_);
+    if (verdict && !verdict->detail.empty()) verdict->detail = quoted(std::move(verdict->detail), secrets_);
     request.verdicts.push_back(verdict ? std::move(*verdict) : rest.value());
   }
 }
 
-ProbeRules::ProbeRules(const Reconciler& reconciler, bool by_version, ReplyScope& scope, Redact redact)
-    : scope_(scope),
-      redact_(std::move(redact)),
-      ack_(scope.scalar(reconciler.probe.value().ack, "ack", true)),
-      absent_(scope.scalar(reconciler.probe.value().absent, "absent", true)),
-      remote_id_(scope.scalar(reconciler.probe.value().remote_id, "remote_id", true)),
+ProbeRules::ProbeRules(const Reconciler& reconciler, bool by_version, ReplyScope& scope, const Secrets& secrets)
+    : probe_(reconciler.probe.value()),
+      scope_(scope),
+      secrets_(secrets),
+      ack_(scope.scalar(probe_.ack, "ack", true)),
+      absent_(scope.scalar(probe_.absent, "absent", true)),
+      remote_id_(scope.scalar(probe_.remote_id, "remote_id", true)),
       tells_versions_apart_(by_version || reads_more_than_key(ack_, reconciler)),
-      absent_may_mean_different_(reads_more_than_key(absent_, reconciler)) {}
+      absent_may_mean_different_(reads_more_than_key(absent_, reconciler)) {
+  for (Expression* rule : {&ack_, &absent_, &remote_id_}) check_constants(*rule, scope);
+}
 
 void ProbeRules::check_fields(const Shape& shape) const {
   for (const Expression* rule : {&ack_, &absent_, &remote_id_}) rule->check_fields(shape);
 }
 
-void ProbeRules::check_strictness() { check_reads_something(ack_, scope_); }
+void ProbeRules::check_strictness() { check_reads_something(ack_, probe_.ack, scope_); }
 
 void ProbeRules::judge(Request& request) {
   const Reply& reply = request.reply;
@@ -166,7 +202,7 @@ void ProbeRules::judge(Request& request) {
   const bool earlier_version = request.op == Op::update || (progress && progress->earlier_doubt);
   if (there == absent) {
     verdict = {is_pause(reply.status) ? Outcome::pause : Outcome::unconfirmed,
-               fmt::format("the probe settled nothing: HTTP {}: {}", reply.status, quoted(reply.body, redact_))};
+               fmt::format("the probe settled nothing: HTTP {}: {}", reply.status, quoted(reply.body, secrets_))};
   } else if (request.op == Op::remove ? there || (absent_may_mean_different_ && is_success(reply.status)) : absent) {
     verdict = {Outcome::absent, "a probe found that it was not applied"};
   } else if (there && earlier_version && !tells_versions_apart_) {

@@ -1,19 +1,15 @@
 #pragma once
 
-#include <functional>
-
+#include "base/secrets.h"
 #include "config/definitions.h"
 #include "remotes/http/results.h"
 
 namespace settle {
 
-/// Hides the secrets in a text.
-using Redact = std::function<void(std::string&)>;
-
 /// Reads the verdicts in a reply, by one operation's rules and else by the default table.
 class Rules {
  public:
-  Rules(const Reconciler& reconciler, Op op, ReplyScope& scope, Redact redact);
+  Rules(const Reconciler& reconciler, Op op, ReplyScope& scope, const Secrets& secrets);
 
   void check_fields(const Shape& shape) const;
   /// Throws if a rule that reads the body would accept one that says nothing.
@@ -28,7 +24,7 @@ class Rules {
   const Send& send_;
   DoubtPolicy in_doubt_;
   ReplyScope& scope_;
-  Redact redact_;
+  const Secrets& secrets_;
   Expression ack_;  ///< Or `batch_ack`.
   Results results_;
   Expression remote_id_;
@@ -40,15 +36,16 @@ class Rules {
 class ProbeRules {
  public:
   /// `by_version`: the probe's request names the version, and not just the key.
-  ProbeRules(const Reconciler& reconciler, bool by_version, ReplyScope& scope, Redact redact);
+  ProbeRules(const Reconciler& reconciler, bool by_version, ReplyScope& scope, const Secrets& secrets);
 
   void check_fields(const Shape& shape) const;
   void check_strictness();
   void judge(Request& request);
 
  private:
+  const Probe& probe_;
   ReplyScope& scope_;
-  Redact redact_;
+  const Secrets& secrets_;
   Expression ack_;
   Expression absent_;
   Expression remote_id_;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/secrets.h"
 #include "config/definitions.h"
 #include "model/request.h"
 
@@ -25,7 +26,7 @@ class Transport {
   virtual void wait(Duration limit, std::vector<Request*>& finished) = 0;
   virtual void abandon() noexcept = 0;
 
-  virtual void redact(std::string& text) const = 0;
+  [[nodiscard]] virtual const Secrets& secrets() const = 0;
 };
 
 /// On libcurl, with connections kept alive and TLS verified.
