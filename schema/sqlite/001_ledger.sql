@@ -154,7 +154,8 @@ CREATE INDEX progress_age ON progress (reconciler, since);
 CREATE UNIQUE INDEX progress_prior ON progress (prior_change) WHERE prior_change IS NOT NULL;
 
 -- progress, counted, so that a status costs the same however much is open. Each change is counted
--- twice: under its cause, and in the total for its state.
+-- twice: under its cause, and in the total for its state. Each write to progress adjusts it by
+-- groups; a trigger for each row would treble the cost of that write.
 CREATE TABLE tally (
   reconciler INTEGER NOT NULL,
   is_total   INTEGER NOT NULL,
@@ -167,21 +168,6 @@ CREATE TABLE tally (
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX tally_size ON tally (reconciler, changes) WHERE NOT is_total;
-
-CREATE TRIGGER tally_in AFTER INSERT ON progress BEGIN
-  INSERT INTO tally VALUES (new.reconciler, 0, new.state, new.guard, new.due IS NULL, new.cause, 1),
-                           (new.reconciler, 1, new.state, new.guard, new.due IS NULL, '', 1)
-  ON CONFLICT DO UPDATE SET changes = changes + 1;
-END;
-
-CREATE TRIGGER tally_out AFTER DELETE ON progress BEGIN
-  UPDATE tally SET changes = changes - 1
-  WHERE (reconciler, is_total, state, guard, stopped, cause) = (old.reconciler, 0, old.state, old.guard, old.due IS NULL, old.cause);
-  UPDATE tally SET changes = changes - 1
-  WHERE (reconciler, is_total, state, guard, stopped, cause) = (old.reconciler, 1, old.state, old.guard, old.due IS NULL, '');
-  DELETE FROM tally WHERE changes = 0
-    AND (reconciler, is_total, state, guard, stopped, cause) = (old.reconciler, 0, old.state, old.guard, old.due IS NULL, old.cause);
-END;
 
 -- A scan writes its change set last, and until then may give progress to changes that it has yet to open.
 CREATE TRIGGER progress_is_open BEFORE INSERT ON progress

@@ -75,6 +75,17 @@ DELETE FROM open_change WHERE last_change BETWEEN :first AND :last;
 -- name: count_open
 SELECT open FROM reconciler WHERE id = :id;
 
+-- name: group_progress
+SELECT p.state, p.guard, p.due IS NULL, p.cause, count(*)
+FROM settle_rows(:ranges) k CROSS JOIN progress p ON p.id BETWEEN k.c0 AND k.c1 GROUP BY 1, 2, 3, 4;
+
+-- name: adjust_tally
+INSERT INTO tally VALUES (:reconciler, :is_total, :state, :guard, :stopped, :cause, max(:more, 0))
+ON CONFLICT DO UPDATE SET changes = changes + :more;
+
+-- name: trim_tally
+DELETE FROM tally INDEXED BY tally_size WHERE reconciler = :reconciler AND NOT is_total AND changes = 0;
+
 -- name: drop_progress
 DELETE FROM progress WHERE id BETWEEN :first AND :last;
 

@@ -50,7 +50,15 @@ void print_requests(const Spool& requests, std::string_view separator, Console& 
 void print_json(const Preview& preview, const Spool* requests, Console& console) {
   JsonObject fields;
   for (const auto& [field, updates] : preview.changed_fields) fields.number(field, updates);
-  const JsonObject object = to_json(preview).object("changed_fields", fields);
+  std::vector<JsonObject> examples;
+  for (const auto& [key, action, changed, present] : preview.examples) {
+    examples.emplace_back()
+        .text("key", show_key(key))
+        .text("action", action)
+        .texts("changed", changed)
+        .raw("present", present.empty() ? "null" : present);
+  }
+  const JsonObject object = to_json(preview).object("changed_fields", fields).objects("examples", examples);
   console.print(requests == nullptr ? object.str() : object.up_to_list("requests"));
   if (requests == nullptr) return;
   print_requests(*requests, ", ", console);
@@ -61,11 +69,13 @@ void print_details(const Preview& preview, Console& console) {
   const Diff& diff = preview.scan.diff;
   if (preview.examples.empty() && preview.status.causes.empty()) return;
   console.print(fmt::format("\n{}\n", console.paint(excerpt(preview.status.name), Colour::bold)));
-  for (const auto& [key, action, fields] : preview.examples) {
+  for (const auto& [key, action, fields, present] : preview.examples) {
     const Colour colour = action == "create" ? Colour::green : (action == "update" ? Colour::yellow : Colour::red);
     console.print(
         fmt::format("  {} {}{}\n", console.paint(action, colour), show_key(key),
                     fields.empty() ? "" : excerpt(fmt::format("({})", fmt::join(fields, ", "))).insert(0, " ")));
+    if (!present.empty())
+      console.print(console.paint(fmt::format("    there now: {}", excerpt(present, 1000)), Colour::dim) + "\n");
   }
   const int64_t more = diff.create + diff.update + diff.remove + diff.withdrawn - std::ssize(preview.examples);
   if (more > 0) console.print(fmt::format("  and {} more\n", more));

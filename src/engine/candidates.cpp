@@ -31,6 +31,7 @@ void Candidates::flush() {
   }
   if (!known.empty()) job_.ledger.load(job_.state.id, known);
   for (Candidate& candidate : batch) {
+    job_.abandoned.apply(candidate.entry, job_.definition.policy);
     std::optional<Desired> desired;
     if (candidate.found.sighting.present) {
       desired = {candidate.found.sighting.digest, candidate.found.unfit ? std::string_view() : candidate.problem};

@@ -38,8 +38,10 @@ void Delivery::clear_the_way() {
 bool Delivery::try_only(const std::vector<ChangeId>& ids) {
   hold_deletes_of_other_cases(job_);
   // If none of them could go, the rest wait for a later run, or for the next sweep.
-  if (go_through(Pass::Kind::listed, ids) && tally_.last_request == run_start_) stop();
-  return !over_;
+  if (!go_through(Pass::Kind::listed, ids)) return !over_;
+  const int64_t requests = tally_.last_request - run_start_;
+  if (requests == 0) stop();
+  return !over_ && (tally_.failures_in_a_row < requests || give_up_on_failures());
 }
 
 void Delivery::finish() {
@@ -93,8 +95,7 @@ bool Delivery::go_through(Pass::Kind kind, const std::vector<ChangeId>& ids) {
         last_turn_ = tally_.last_request;
         break;
       case Halt::Kind::failing:
-        if (!is_only_some_records(ids))
-          return give_up("stopped early, because the remote fails every request: " + tally_.last_failure);
+        if (!is_only_some_records(ids)) return give_up_on_failures();
         break;
     }
   }
@@ -128,17 +129,21 @@ bool Delivery::is_only_some_records(const std::vector<ChangeId>& listed) {
   const RequestId before = tally_.last_request;
   tally_.failures_in_a_row = 0;
   round(Pass::Kind::listed, ids);
-  if (tally_.last_request > before && tally_.failures_in_a_row >= tally_.last_request - before) return false;
+  if (tally_.failures_in_a_row >= tally_.last_request - before) return false;
   // Each new start reads the queue from its head, so they are made ever rarer.
   tally_.most_failures = std::min(2 * tally_.most_failures, 1 << 20);
   tally_.failures_in_a_row = 0;
-  return tally_.last_request > before || !ids.empty();
+  return true;
 }
 
 bool Delivery::give_up(std::string problem) {
   over_ = true;
   problem_ = std::move(problem);
   return false;
+}
+
+bool Delivery::give_up_on_failures() {
+  return give_up("stopped early, because the remote fails every request: " + tally_.last_failure);
 }
 
 bool Delivery::sleep(Duration span) {

@@ -36,6 +36,7 @@ class Delivery {
   bool outwait(const Halt& pause);
   bool is_only_some_records(const std::vector<ChangeId>& listed);
   bool give_up(std::string problem);
+  bool give_up_on_failures();
   bool sleep(Duration span);
 
   Job& job_;

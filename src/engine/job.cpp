@@ -8,6 +8,7 @@ bool Job::lock() {
     state = ledger.reconciler(definition.name);
   }
   held_lock = ledger.try_lock(state.id);
+  abandoned = {};
   if (held_lock) state = ledger.reconciler(definition.name);
   return held_lock != nullptr;
 }

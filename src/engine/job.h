@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "config/project.h"
+#include "engine/abandoned.h"
 #include "ledger/payloads.h"
 #include "remotes/remote.h"
 #include "sources/source.h"
@@ -41,7 +42,8 @@ struct Job {
         definition(reconciler),
         ledger(environment.ledger),
         state(ledger.reconciler(reconciler.name)),
-        payloads(ledger) {}
+        payloads(ledger),
+        abandoned(ledger, state.id) {}
 
   /// Enrols the reconciler and takes its lock, unless another has it.
   bool lock();
@@ -55,6 +57,7 @@ struct Job {
   RunId run = 0;
   std::unique_ptr<Ledger::Lock> held_lock;
   PayloadReader payloads;
+  Abandoned abandoned;       ///< None once it has the lock, since it then recovers them.
   std::deque<Shape> shapes;  ///< Those that scans have read. Remotes remember shapes by address.
   std::unique_ptr<Remote> remote;
   std::string address;  ///< The remote's, today.

@@ -25,8 +25,9 @@ void without_secrets(const std::function<void()>& step) {
 
 class Previewer {
  public:
-  Previewer(Job& job, const Plan& plan, Preview& preview)
-      : job_(job), plan_(plan), preview_(preview), cells_(plan.cells), openings_(plan) {}
+  /// `looks`: it may read from the remote.
+  Previewer(Job& job, const Plan& plan, Preview& preview, bool looks)
+      : job_(job), plan_(plan), preview_(preview), looks_(looks), cells_(plan.cells), openings_(plan) {}
 
   void note(const Candidate& candidate, bool with_requests) {
     const Entry& entry = candidate.entry;
@@ -46,10 +47,11 @@ class Previewer {
     if (with_requests && entry.state() != State::held) openings_.add(entry, candidate.found.sighting);
     Preview::Example example{entry.key, std::string(name_of(entry.latest.op))};
     if (entry.latest.op == Op::update) {
-      const Record record(*plan_.shape, cells_.at(candidate.found.sighting.offset, candidate.found.sighting.size));
-      example.fields = record.changed_from(job_.payloads.payload(entry.before.base).record);
+      example.fields = record_of(candidate).changed_from(job_.payloads.payload(entry.before.base).record);
       for (const std::string& field : example.fields) ++preview_.changed_fields[field];
     }
+    if (looks_ && preview_.examples.size() < most_examples)
+      example.present = job_.remote->look_at(record_of(candidate));
     add_example(std::move(example));
   }
 
@@ -90,6 +92,12 @@ class Previewer {
   }
 
  private:
+  Record record_of(const Candidate& candidate) {
+    const Version& latest = candidate.entry.latest;
+    if (latest.op == Op::remove) return job_.payloads.payload(latest.content).record;
+    return {*plan_.shape, cells_.at(candidate.found.sighting.offset, candidate.found.sighting.size)};
+  }
+
   void add_example(Preview::Example example) {
     if (preview_.examples.size() < most_examples) preview_.examples.push_back(std::move(example));
   }
@@ -121,11 +129,21 @@ class Previewer {
   Job& job_;
   const Plan& plan_;
   Preview& preview_;
+  bool looks_;
   Spool::Reader cells_;
   Openings openings_;
   std::unordered_set<ChangeId> dropped_;
   std::map<Guard, int64_t> held_;
 };
+
+OpenCounts open_counts(Job& job) {
+  OpenCounts open;
+  const OpenTally tally = job.ledger.tally(job.state.id);
+  open[State::in_doubt] = std::ssize(job.abandoned.changes());
+  open[State::waiting] = tally.untouched - open[State::in_doubt];
+  for (const OpenGroup& group : tally.groups) open[shown_state(group.state, group.guard)] += group.changes;
+  return open;
+}
 
 void fill(Job& job, Preview& preview, const PreviewOptions& options) {
   job.remote = job.env.wiring.remote(job.definition);
@@ -143,11 +161,9 @@ void fill(Job& job, Preview& preview, const PreviewOptions& options) {
   log_invalid(job, *plan);
 
   OpenCounts& open = preview.status.open;
-  const OpenTally tally = job.ledger.tally(job.state.id);
-  open[State::waiting] = tally.untouched;
-  for (const OpenGroup& group : tally.groups) open[shown_state(group.state, group.guard)] += group.changes;
+  open = open_counts(job);
   const bool with_requests = options.on_request && hold == Guard::none;
-  Previewer previewer(job, *plan, preview);
+  Previewer previewer(job, *plan, preview, !job.address.empty());
   replay(job, *plan, [&](std::span<Candidate> batch) {
     for (const Candidate& candidate : batch) previewer.note(candidate, with_requests);
   });

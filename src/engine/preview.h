@@ -12,6 +12,7 @@ struct Preview : Report {
     std::string key;
     std::string action;               ///< An operation, or "withdraw".
     std::vector<std::string> fields;  ///< For an update, those that changed.
+    std::string present;              ///< What the remote holds now, as JSON, if it can say.
   };
 
   std::map<std::string, int64_t> changed_fields;  ///< In how many updates.

@@ -21,29 +21,27 @@ RequestId request_of(const OpenChange& change) { return change.progress ? change
 
 }  // namespace
 
-Queue::Queue(Job& job, Pass pass) : job_(job), pass_(std::move(pass)), needs_(job) {
+Queue::Queue(Job& job, Pass pass) : job_(job), pass_(std::move(pass)), needs_(job), now_(job.now()) {
   if (pass_.kind != Pass::Kind::rest) return;
   const OpenTally tally = job.ledger.tally(job.state.id);
   if (tally.untouched > 0) untouched_ = tally.span;
 }
 
 std::vector<OpenChange> Queue::spread(Job& job, RequestId last_turn) {
-  constexpr size_t looked_at = 50;
+  constexpr int64_t looked_at = 200;
   const IdRange span = job.ledger.tally(job.state.id).span;
+  Queue queue(job, {.kind = Pass::Kind::listed, .last_turn = last_turn});
   std::vector<OpenChange> found;
+  ChangeId below = span.last + 1;
+  // From the end, which is furthest from what has just failed.
   for (int64_t part = samples; part > 0; --part) {
-    // Each stretch is looked at from its end, which is furthest from what has just failed.
-    const ChangeId last = span.first + (span.last - span.first) * part / samples;
-    const ChangeId first = std::max(span.first + (span.last - span.first) * (part - 1) / samples + 1,
-                                    last - static_cast<int64_t>(looked_at) + 1);
-    auto near = job.ledger.open_changes({first, span.last}, looked_at);
-    std::erase_if(near, [&](const OpenChange& change) {
-      const bool taken =
-          std::ranges::count(found, change.latest.id, [](const OpenChange& own) { return own.latest.id; }) > 0;
-      return taken || !is_movable(change) || turn_of(change) > last_turn;
-    });
-    const auto past = std::ranges::find_if(near, [&](const OpenChange& change) { return change.latest.id > last; });
-    if (!near.empty()) found.push_back(past == near.begin() ? near.front() : *std::prev(past));
+    const ChangeId last = std::min(span.first + (span.last - span.first) * part / samples, below - 1);
+    std::vector<OpenChange> near =
+        job.ledger.open_changes({std::max(span.first, last - looked_at + 1), below - 1}, looked_at);
+    std::erase_if(near, [&](const OpenChange& change) { return !queue.is_due(change); });
+    if (near.empty()) continue;
+    std::ranges::reverse(near);
+    below = found.emplace_back(*std::ranges::min_element(near, {}, turn_of)).latest.id;
   }
   return found;
 }

@@ -56,7 +56,7 @@ class Queue {
 
   /// The first of what a run would send and a few from the rest, or all of it if that is little.
   static std::vector<OpenChange> head(Job& job, bool& complete);
-  /// A few changes, spread over everything that has not had its turn.
+  /// A few changes, spread over everything that is due and has not had its turn.
   static std::vector<OpenChange> spread(Job& job, RequestId last_turn);
 
   /// Returns false after the last page. Call it within a transaction.

@@ -74,7 +74,7 @@ void recover(Job& job) {
       std::erase_if(request.members, [](const Change& member) { return member.set == nullptr; });
       const bool matters = !intent.probe && !request.members.empty();
       request.reply = {.kind = matters ? Reply::Kind::lost : Reply::Kind::never_left,
-                       .body = "a run ended before it recorded a reply"};
+                       .body = std::string(Abandoned::cause)};
       request.verdicts = {{Outcome::in_doubt, request.reply.body}};
       records += matters ? std::ssize(request.members) : 0;
       booking.add(request);

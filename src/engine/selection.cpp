@@ -108,6 +108,7 @@ Selected select(Job& job, const Selection& selection, bool only_open,
   Filter filter(job, selection, only_open && selection.key_values.empty());
   bool more = true;
   const auto offer = [&](std::vector<Entry> entries) {
+    for (Entry& entry : entries) job.abandoned.apply(entry, job.definition.policy);
     std::erase_if(entries, [&](const Entry& entry) { return !filter.passes(entry); });
     selected.matched += std::ssize(entries);
     more = entries.empty() || visit(entries);
@@ -122,7 +123,8 @@ Selected select(Job& job, const Selection& selection, bool only_open,
         [&](const std::vector<OpenChange>& page) {
           std::vector<std::string> keys;
           for (const OpenChange& change : page) {
-            if (!state || state == change.state()) keys.emplace_back(job.payloads.payload(change.latest.content).key);
+            if (!state || state == change.state() || job.abandoned.changes().contains(change.latest.id))
+              keys.emplace_back(job.payloads.payload(change.latest.content).key);
           }
           offer(load_entries(job.ledger, id, std::move(keys)));
         },

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::string_view never_tried = "not sent yet";
 
+constexpr std::string_view other_causes = "other causes, which `settle list` shows";
 constexpr size_t most_causes = 90;
 
 /// The largest causes, and for each state the rest together.
@@ -22,29 +23,25 @@ std::vector<OpenGroup> groups_of(Ledger& ledger, ReconcilerId id, const OpenTall
       if (std::tie(group.state, group.guard, group.stopped) == std::tie(rest.state, rest.guard, rest.stopped))
         rest.changes -= group.changes;
     }
-    rest.cause = "other causes, which `settle list` shows";
+    rest.cause = other_causes;
     groups.push_back(std::move(rest));
   }
   groups.push_back({.changes = tally.untouched});
   return groups;
 }
 
-/// Until a run recovers them, the requests of a dead one still stand as intents.
-void count_abandoned(Ledger& ledger, ReconcilerId id, std::vector<OpenGroup>& groups) {
-  OpenGroup abandoned{.state = State::in_doubt, .cause = "a run ended before it recorded a reply"};
-  for (const StoredRequest& intent : ledger.intents(id)) {
-    for (const std::optional<OpenChange>& member : open_members(ledger, intent)) {
-      if (!member || (member->progress && member->progress->state != State::waiting)) continue;
-      const std::string_view cause = member->progress ? member->progress->cause : std::string_view();
-      const auto group = std::ranges::find_if(groups, [&](const OpenGroup& own) {
-        return own.state == State::waiting && own.guard == Guard::none && own.changes > 0 && own.cause == cause;
-      });
-      if (group == groups.end()) continue;
-      --group->changes;
-      ++abandoned.changes;
-    }
+void count_abandoned(const Abandoned& abandoned, std::vector<OpenGroup>& groups) {
+  groups.push_back({.state = State::in_doubt, .cause = std::string(Abandoned::cause)});
+  for (const auto& [id, change] : abandoned.changes()) {
+    const std::string cause = change.progress ? change.progress->cause : "";
+    const auto group = std::ranges::find_if(groups, [&](const OpenGroup& own) {
+      return own.state == State::waiting && own.guard == Guard::none && own.changes > 0 &&
+             (own.cause == cause || own.cause == other_causes);
+    });
+    if (group == groups.end()) continue;
+    --group->changes;
+    ++groups.back().changes;
   }
-  groups.push_back(abandoned);
 }
 
 Cause cause_of(const OpenGroup& group, const std::string& name) {
@@ -94,7 +91,7 @@ Status status_of(Ledger& ledger, const std::string& name, const RetryPolicy& ret
     status.last_run = ledger.last_summary(state.id);
     if (tally.total > 0) status.oldest = oldest_of(ledger, tally);
     tally.groups = groups_of(ledger, state.id, tally);
-    if (!status.running) count_abandoned(ledger, state.id, tally.groups);
+    count_abandoned(Abandoned(ledger, state.id), tally.groups);
     if (state.hold != Guard::none)
       tally.groups = {{.guard = state.hold, .changes = std::max(tally.total, state.desired)}};
     status.causes = causes_of(tally.groups, name);

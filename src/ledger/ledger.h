@@ -65,7 +65,7 @@ class Ledger {
   // Open changes, by id.
   /// Without their progress. Fastest in id order.
   virtual void open(std::span<const OpenChange> changes) = 0;
-  /// Returns how many were open, as the database counts them.
+  /// The ranges do not overlap. Returns how many were open, as the database counts them.
   virtual int64_t close(ReconcilerId id, std::span<const IdRange> changes) = 0;
   /// For those of `changes` that have progress.
   virtual void put_progress(ReconcilerId id, std::span<const OpenChange> changes) = 0;

@@ -50,6 +50,8 @@ class Remote {
   virtual std::string address() = 0;
   /// Reads the secrets and, if that costs no request, checks that records of `shape` fit. Throws Error.
   virtual void prepare(const Shape* shape) = 0;
+  /// What it holds under a record's key, as JSON. Empty if nothing, or if finding out would take a request.
+  virtual std::string look_at(const Record& /*record*/) { return {}; }
   /// Throws unless it can be reached. Sends nothing.
   virtual void reach() = 0;
   /// The request stays where it is until `wait` gives it back or `abandon` is called.

@@ -80,6 +80,15 @@ class SqliteRemote final : public Remote {
     }
   }
 
+  std::string look_at(const Record& record) override {
+    try {
+      sqlite::Database database = connect(0s);
+      return SqliteWrite::compile(database, reconciler_, Op::update, record.shape())->present(record);
+    } catch (const std::runtime_error&) {  // A plan does not depend on the remote.
+      return {};
+    }
+  }
+
   void reach() override {
     try {
       connect(reconciler_.remote->timeout).query_integer("SELECT count(*) FROM sqlite_schema");

@@ -102,7 +102,26 @@ class TableWrite final : public SqliteWrite {
       : scratch_(2 * shape.names().size()), counter_(database, [&] { compile(database, reconciler, op, shape); }) {}
 
   int64_t apply(const Change& change) override {
-    split(change.payload.record.cells(), '\t', cells_);
+    load(change.payload.record);
+    const int64_t matched = counter_.run(with_key(by_key_));
+    if (matched > 0 || !insert_) return matched;
+    bind_fields(insert_);
+    return counter_.run(insert_);
+  }
+
+  std::string present(const Record& record) override {
+    load(record);
+    if (!with_key(select_).step()) return {};
+    std::string cells;
+    for (int column = 0; column < std::ssize(cells_); ++column)
+      cell::append(column == 0 ? cells : cells += '\t', select_.value(column));
+    select_.reset();
+    return Record(record.shape(), cells).json();
+  }
+
+ private:
+  void load(const Record& record) {
+    split(record.cells(), '\t', cells_);
     values_.clear();
     for (const std::string_view cell : cells_) {
       const size_t column = values_.size();
@@ -111,15 +130,14 @@ class TableWrite final : public SqliteWrite {
       if (affinities_[column] == Affinity::text && (value.type == Type::real || value.type == Type::decimal))
         value = Value::of_text(cell::json(cell));
     }
-    bind_fields(by_key_);
-    for (const size_t column : key_) by_key_.bind(static_cast<int>(cells_.size() + column) + 1, other_form(column));
-    const int64_t matched = counter_.run(by_key_);
-    if (matched > 0 || !insert_) return matched;
-    bind_fields(insert_);
-    return counter_.run(insert_);
   }
 
- private:
+  sqlite::Statement& with_key(sqlite::Statement& statement) {
+    bind_fields(statement);
+    for (const size_t column : key_) statement.bind(static_cast<int>(cells_.size() + column) + 1, other_form(column));
+    return statement;
+  }
+
   void compile(sqlite::Database& database, const Reconciler& reconciler, Op op, const Shape& shape) {
     const Send& send = reconciler.send(op);
     std::vector<std::string> columns;
@@ -147,7 +165,10 @@ class TableWrite final : public SqliteWrite {
     const std::string verb = op == Op::remove ? "DELETE FROM " + table
                                               : fmt::format("UPDATE {} SET {}", table, fmt::join(assignments, ", "));
     by_key_ = prepare(fmt::format("{} WHERE {}", verb, fmt::join(conditions, " AND ")));
-    if (op == Op::remove || !send.insert) return;
+    if (op == Op::remove) return;
+    select_ = prepare(
+        fmt::format("SELECT {} FROM {} WHERE {}", fmt::join(columns, ", "), table, fmt::join(conditions, " AND ")));
+    if (!send.insert) return;
     insert_ = prepare(fmt::format("INSERT INTO {} ({}) VALUES ({})", table, fmt::join(columns, ", "),
                                   fmt::join(std::vector(columns.size(), '?'), ",")));
   }
@@ -177,6 +198,7 @@ class TableWrite final : public SqliteWrite {
   std::vector<Value> values_;
   std::vector<std::string> scratch_;
   sqlite::Statement by_key_;
+  sqlite::Statement select_;
   sqlite::Statement insert_;
   RowCounter counter_;
 };

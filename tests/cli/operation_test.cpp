@@ -1,5 +1,6 @@
 // Runs that overlap, stop and repeat, and the commands that show and repair.
 
+#include <algorithm>
 #include <csignal>
 #include <set>
 
@@ -59,7 +60,8 @@ TEST_CASE_FIXTURE(Underway, "a killed run leaves no lock, and its requests in do
   running->signal(SIGKILL);
   running->wait();
   let_go = true;
-  CHECK(summary({"status"})["open.in_doubt"] == "8");
+  for (const char* command : {"status", "plan"}) CHECK(summary({command})["open.in_doubt"] == "8");
+  CHECK(Json(settle({"list", "orders", "--state", "in_doubt", "--json"}).out).at("records").items().size() == 8);
   run();
   std::set<std::string> keys;
   const auto requests = remote.take();
@@ -196,6 +198,20 @@ TEST_CASE_FIXTURE(Rig, "status counts every record when each has a cause of its 
   CHECK(result["open.failed"] == "300");
   CHECK(result["causes.0.cause"] == Has{"other causes"});
   CHECK(result["causes.1"] == R"({"state":"failed","records":10,"cause":"no 9"})");
+}
+
+TEST_CASE_FIXTURE(Rig, "killed at full speed, with intents recorded ahead, it loses nothing and keeps every key") {
+  define();
+  put(range(0, 3000));
+  const auto running = start({"run"});
+  until([&] { return remote.count() >= 1000; });
+  running->signal(SIGKILL);
+  running->wait();
+  run();
+  std::map<std::string, std::set<std::string>> keys;
+  for (const Received& request : remote.take()) keys[request.body].insert(request.key());
+  CHECK(keys.size() == 3000);
+  CHECK(std::ranges::all_of(keys, [](const auto& record) { return record.second.size() == 1; }));
 }
 
 }  // namespace

@@ -127,13 +127,17 @@ TEST_CASE_FIXTURE(Rig, "processes share one rate, and `linger` does not limit wa
   for (size_t index = 10; index < requests.size(); ++index) CHECK(requests[index].at - requests[index - 10].at > 200ms);
 }
 
-TEST_CASE_FIXTURE(Rig, "a remote that fails everything is not hammered") {
-  define();
-  put(range(0, 300));
+TEST_CASE_FIXTURE(Rig, "a remote that fails everything is not hammered, run after run, whatever the backlog") {
+  define(stamped, ack, "[retry]\nbackoff = '1h'");
+  SUBCASE("small") { put(range(1, 300), "10", ago(72h)); }
+  SUBCASE("large") { put(range(1, 12'000), "10", ago(72h)); }
+  put({0});
   remote.answer({500});
-  CHECK(run(75)["problems.0"] == Has{"stopped early"});
-  CHECK(remote.count() >= 21);
-  CHECK(remote.count() < 45);
+  for (int again = 0; again < 3; ++again) {
+    CHECK(run(75)["problems.0"] == Has{"stopped early"});
+    CHECK(remote.count() >= 21);
+    CHECK(remote.take().size() < 45);
+  }
 }
 
 TEST_CASE_FIXTURE(Rig, "bad records never starve good ones") {

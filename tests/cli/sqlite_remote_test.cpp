@@ -127,5 +127,15 @@ TEST_CASE_FIXTURE(Books, "a key that a numeric column would not keep is refused"
   CHECK(held() == Strings{"7|1", "8|3"});
 }
 
+TEST_CASE_FIXTURE(Books, "a plan shows what the table holds now") {
+  books("CREATE TABLE books (id, total); INSERT INTO books VALUES (1, 'theirs')");
+  define(orders, table);
+  put({1, 2});
+  const Json plan = summary({"plan"});
+  CHECK(plan["examples.0.present"] == R"({"id":1,"total":"theirs"})");
+  CHECK(plan["examples.1.present"] == "null");
+  CHECK(held() == Strings{R"(1|"theirs")"});
+}
+
 }  // namespace
 }  // namespace settle::test

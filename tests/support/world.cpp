@@ -138,8 +138,13 @@ std::vector<std::pair<Entry, std::string>> World::entries() {
       }
       return true;
     });
-    const auto open = std::ranges::count_if(entries, [](const auto& one) { return one.first.open; });
-    if (open != env.ledger.tally(job.state.id).total) remote.broken.emplace_back("status miscounts what is open");
+    const OpenCounts counted = status_of(env.ledger, "items", {}, clock.now()).open;
+    for (const State state :
+         env.ledger.intents(job.state.id).empty() ? std::span<const State>(all_states) : std::span<const State>()) {
+      const auto open =
+          std::ranges::count_if(entries, [&](const auto& one) { return one.first.open && one.first.state() == state; });
+      if (open != counted[state]) remote.broken.emplace_back("status miscounts what is open");
+    }
   });
   return entries;
 }

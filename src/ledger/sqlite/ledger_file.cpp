@@ -83,6 +83,8 @@ Error LedgerFile::explain(const sqlite::Failure& failure, const std::string& sho
 }
 
 bool LedgerFile::create(const fs::path& path, const std::string& shown) {
+  std::error_code shows_when_opening;
+  fs::create_directories(path.parent_path(), shows_when_opening);
   try {
     Database database(path, Database::Access::create, patience);
     const bool existed = is_ledger(database);

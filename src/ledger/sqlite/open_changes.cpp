@@ -144,15 +144,34 @@ void SqliteLedger::open(std::span<const OpenChange> changes) {
   });
 }
 
+bool SqliteLedger::tally_progress(ReconcilerId id, std::span<const IdRange> changes, int64_t sign) {
+  const sqlite::Rows ranges{changes.size(), [&](size_t index, Values values) {
+                              values[0] = to(changes[index].first);
+                              values[1] = to(changes[index].last);
+                            }};
+  const std::vector<OpenGroup> groups = all("group_progress", read_group, ranges);
+  for (const auto& [state, guard, stopped, cause, count] : groups) {
+    run("adjust_tally", id, flag(false), to(state), to(guard), flag(stopped), cause, sign * count);
+    run("adjust_tally", id, flag(true), to(state), to(guard), flag(stopped), "", sign * count);
+  }
+  return !groups.empty();
+}
+
+void SqliteLedger::drop_progress(ReconcilerId id, std::span<const IdRange> changes) {
+  if (!tally_progress(id, changes, -1)) return;
+  for (const auto& [first, last] : changes) run("drop_progress", first, last);
+  run("trim_tally", id);
+}
+
 int64_t SqliteLedger::close(ReconcilerId id, std::span<const IdRange> changes) {
   int64_t closed = 0;
   if (changes.empty()) return closed;
   transact([&] {
     closed = count_open(id);
+    drop_progress(id, changes);
     for (const IdRange& ids : changes) {
       const std::vector<Stretch> touched = stretches(ids, std::numeric_limits<size_t>::max());
       if (touched.empty()) continue;
-      run("drop_progress", ids.first, ids.last);
       run("close", touched.front().ids.last, touched.back().ids.last);
       add_stretch(touched.front().part(touched.front().ids.first, ids.first - 1));
       add_stretch(touched.back().part(ids.last + 1, touched.back().ids.last));
@@ -164,14 +183,18 @@ int64_t SqliteLedger::close(ReconcilerId id, std::span<const IdRange> changes) {
 
 void SqliteLedger::put_progress(ReconcilerId id, std::span<const OpenChange> changes) {
   std::vector<const OpenChange*> chosen;
+  std::vector<IdRange> ranges;
   for (const OpenChange& change : changes) {
-    if (change.progress) chosen.push_back(&change);
+    if (!change.progress) continue;
+    chosen.push_back(&change);
+    extend(ranges, change.latest.id);
   }
   if (chosen.empty()) return;
   transact([&] {
-    for (const OpenChange* change : chosen) run("drop_progress", change->latest.id, change->latest.id);
+    drop_progress(id, ranges);
     run("put_progress", id,
         sqlite::Rows{chosen.size(), [&](size_t index, Values values) { fill_progress(*chosen[index], values); }});
+    tally_progress(id, ranges, 1);
   });
 }
 

@@ -98,6 +98,9 @@ class SqliteLedger final : public Ledger {
   std::vector<Stretch> stretches(IdRange ids, size_t most);
   /// Appends the changes in `ids`, until there are `most`.
   void read_open(IdRange ids, size_t most, bool only_untouched, std::vector<OpenChange>& changes);
+  /// Adds the progress of these changes to the tally, or takes it away. Returns whether they have any.
+  bool tally_progress(ReconcilerId id, std::span<const IdRange> changes, int64_t sign);
+  void drop_progress(ReconcilerId id, std::span<const IdRange> changes);
   int64_t count_open(ReconcilerId id);
   std::optional<Progress> progress(ChangeId id);
   void write_requests(std::string_view statement, std::span<const StoredRequest> requests);
