@@ -12,7 +12,7 @@ settle_library(sql PUBLIC settle_model SQLite::SQLite3)
 settle_library(text PUBLIC settle_sql PRIVATE PkgConfig::re2 ${LIBCSV})
 settle_library(config PUBLIC settle_model PRIVATE tomlplusplus::tomlplusplus)
 settle_library(ledger PUBLIC settle_sql PRIVATE PkgConfig::lz4)
-settle_library(sources PUBLIC settle_config settle_text)
+settle_library(sources PUBLIC settle_config settle_text PRIVATE PkgConfig::re2)
 settle_library(remotes PUBLIC settle_config settle_text PRIVATE CURL::libcurl)
 settle_library(engine PUBLIC settle_ledger settle_sources settle_remotes)
 

@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <csignal>
 #include <cstdio>
 
@@ -50,5 +52,10 @@ int main(int count, char** words) {
   // Each becomes a failed write, which is reported, instead of a silent death.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  // Each reconciler and each request in flight takes a descriptor, and the usual allowance is a thousand.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
   return settle::report_failures({words + 1, words + count});
 }

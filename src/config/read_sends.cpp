@@ -107,8 +107,9 @@ void check_delete(const Reconciler& reconciler, const TomlTable& top, bool http)
   if (reconciler.policy.mode != Mode::mirror) return;
   // Left as [send] has it, a delete would be the very request that creates the record.
   const std::string templates = templates_of(send);
-  const bool differs =
-      templates != templates_of(reconciler.send(Op::create)) || lower(templates).find("@op") != std::string::npos;
+  const bool differs = (templates != templates_of(reconciler.send(Op::create)) &&
+                        templates != templates_of(reconciler.send(Op::update))) ||
+                       lower(templates).find("@op") != std::string::npos;
   const bool distinct = http ? send.overridden && differs : remove.has("statement") || !send.table.empty();
   if (!distinct) {
     top.fail("mode", "is \"mirror\", which needs [delete] to say how a record is deleted",

@@ -69,6 +69,9 @@ std::optional<Batcher::Buckets::iterator> Batcher::sort(Change&& change) {
     reject_(std::move(change), unfit.what());
     return std::nullopt;
   }
+  // A batch in doubt can keep its key only by going again whole, so its members must have one budget.
+  if (change.open.progress && change.open.progress->attempts > 0)
+    name_ += "\n\n" + std::to_string(change.open.progress->attempts);
   auto bucket = buckets_.begin();
   if (bucket == buckets_.end() || bucket->name != name_) {
     const auto [named, added] = by_name_.try_emplace(name_);

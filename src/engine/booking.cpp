@@ -22,18 +22,6 @@ std::vector<IdRange> joined(std::vector<IdRange> ranges) {
   return result;
 }
 
-/// A batch that is all in doubt can keep its key only by going again whole, so it has one budget.
-void share_attempts(Request& request) {
-  const auto in_doubt = [](const Verdict& verdict) {
-    return verdict.outcome == Outcome::in_doubt || verdict.outcome == Outcome::unconfirmed;
-  };
-  if (!std::ranges::all_of(request.verdicts, in_doubt)) return;
-  int most = 0;
-  for (const Change& member : request.members)
-    most = std::max(most, member.open.progress ? member.open.progress->attempts : 0);
-  for (Change& member : request.members) progress_of(member.open.progress, member.set->found_at).attempts = most;
-}
-
 }  // namespace
 
 StoredRequest intent_of(const Request& request) {
@@ -54,7 +42,6 @@ void Booking::add(Request& request) {
   if (std::ranges::all_of(request.verdicts, is_acknowledgement))
     stored.reply.body.resize(std::min(stored.reply.body.size(), kept_of_a_settled_reply));
 
-  share_attempts(request);
   std::vector<Change> split;
   bool singly = false;
   for (size_t index = 0; index < request.members.size(); ++index) {

@@ -37,11 +37,11 @@ void Delivery::clear_the_way() {
 
 bool Delivery::try_only(const std::vector<ChangeId>& ids) {
   hold_deletes_of_other_cases(job_);
-  // If none of them could go, the rest wait for a later run, or for the next sweep.
   if (!go_through(Pass::Kind::listed, ids)) return !over_;
   const int64_t requests = tally_.last_request - run_start_;
-  if (requests == 0) stop();
-  return !over_ && (tally_.failures_in_a_row < requests || give_up_on_failures());
+  // If none of them could go, the rest are worth reading only while something is getting through.
+  if (requests == 0 && !tally_.acknowledging && !Needs(job_).parents_are_moving()) stop();
+  return !over_ && (requests == 0 || tally_.failures_in_a_row < requests || give_up_on_failures());
 }
 
 void Delivery::finish() {
@@ -129,7 +129,9 @@ bool Delivery::is_only_some_records(const std::vector<ChangeId>& listed) {
   const RequestId before = tally_.last_request;
   tally_.failures_in_a_row = 0;
   round(Pass::Kind::listed, ids);
-  if (tally_.failures_in_a_row >= tally_.last_request - before) return false;
+  const int64_t sampled = tally_.last_request - before;
+  // With no sample due, the failures were most likely the end of the queue; but not twice.
+  if (sampled == 0 ? std::exchange(lacked_samples_, true) : tally_.failures_in_a_row >= sampled) return false;
   // Each new start reads the queue from its head, so they are made ever rarer.
   tally_.most_failures = std::min(2 * tally_.most_failures, 1 << 20);
   tally_.failures_in_a_row = 0;

@@ -46,6 +46,7 @@ class Delivery {
   RequestId run_start_;
   RequestId last_turn_;
   bool over_ = false;
+  bool lacked_samples_ = false;
   bool turned_away_ = false;  ///< By a pause that named no time.
   std::string problem_;
 };

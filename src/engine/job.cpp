@@ -23,6 +23,17 @@ void for_each_open(Ledger& ledger, ReconcilerId id, const OpenPage& visit, const
   }
 }
 
+int64_t count_early(Ledger& ledger, ReconcilerId id, int64_t most) {
+  int64_t count = 0;
+  for (QueuePosition after; count < most;) {
+    const auto page = ledger.queued(id, true, after, IdRange::of(id).last, static_cast<size_t>(most - count));
+    if (page.empty()) break;
+    count += std::ssize(page);
+    after = {page.back().progress.value().turn, page.back().latest.id};
+  }
+  return count;
+}
+
 std::vector<std::optional<OpenChange>> open_members(Ledger& ledger, const StoredRequest& request) {
   std::vector<std::optional<OpenChange>> members;
   for (const IdRange& range : request.members) {

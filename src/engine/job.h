@@ -67,6 +67,9 @@ using OpenPage = std::function<void(std::vector<OpenChange>&)>;
 /// Visits the changes that were open when it began, a page at a time. `visit` may write.
 void for_each_open(Ledger& ledger, ReconcilerId id, const OpenPage& visit, const std::function<bool()>& go_on = {});
 
+/// How many deletes and prior versions are queued, up to `most`.
+int64_t count_early(Ledger& ledger, ReconcilerId id, int64_t most);
+
 /// The open changes that a stored request carried, in its order, with a gap for each that has closed.
 std::vector<std::optional<OpenChange>> open_members(Ledger& ledger, const StoredRequest& request);
 

@@ -63,8 +63,14 @@ bool Needs::has_children_leaving(std::string_view key) {
 
 bool Needs::parents_are_deleting() const {
   return std::ranges::any_of(parents_, [&](const Parent& parent) {
-    return parent.id != job_.state.id &&
-           !job_.ledger.queued(parent.id, true, {}, IdRange::of(parent.id).last, 1).empty();
+    return parent.id != job_.state.id && count_early(job_.ledger, parent.id, 1) > 0;
+  });
+}
+
+bool Needs::parents_are_moving() const {
+  return std::ranges::any_of(parents_, [&](const Parent& parent) {
+    const Connection& remote = *job_.env.project.reconciler(parent.need.reconciler.text).remote;
+    return job_.ledger.connection(remote.name).acknowledged_at > job_.now() - longest_backoff;
   });
 }
 

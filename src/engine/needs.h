@@ -17,6 +17,8 @@ class Needs {
   /// The parent that the last change found waiting waits for.
   [[nodiscard]] const std::string& awaited() const { return awaited_; }
   [[nodiscard]] bool parents_are_deleting() const;
+  /// Whether the remote of any parent has acknowledged something lately.
+  [[nodiscard]] bool parents_are_moving() const;
   /// Whether sending one of its own records can free another.
   [[nodiscard]] bool on_itself() const { return on_itself_; }
 

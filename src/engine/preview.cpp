@@ -104,6 +104,8 @@ class Previewer {
 
   [[nodiscard]] bool would_go(const OpenChange& change) const {
     if (dropped_.contains(change.latest.id)) return false;
+    const bool abandoned = job_.abandoned.changes().contains(change.latest.id);
+    if (abandoned && job_.definition.policy.of(change.sending().op).in_doubt != DoubtPolicy::resend) return false;
     const State state = change.state();
     const bool revived = (state == State::failed || state == State::invalid) && change.latest.op != Op::none &&
                          job_.state.rules_digest != job_.definition.digest;

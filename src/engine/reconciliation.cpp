@@ -30,9 +30,12 @@ void add(ScanReport& total, const ScanReport& scan) {
 /// Some of what a plan found, and then the open changes that it read again.
 std::vector<ChangeId> known_to_be_current(Job& job, const Plan& plan) {
   constexpr int64_t most_new = 1000;
-  const IdRange found{plan.set.ids.first, std::min(plan.set.ids.last, plan.set.ids.first + most_new)};
+  const bool only_deletes = count_early(job.ledger, job.state.id, most_new) == most_new;
+  const int64_t count = only_deletes ? plan.findings.deletes : plan.set.ids.last - plan.set.ids.first + 1;
+  const IdRange found{plan.set.ids.first, plan.set.ids.first + std::min(count, most_new) - 1};
   std::vector<ChangeId> ids;
   for (const Entry& entry : load_entries(job.ledger, job.state.id, plan.rechecked.value())) {
+    if (only_deletes && entry.latest.op != Op::remove && !(entry.progress && entry.progress->prior)) continue;
     if (entry.open && (entry.latest.id < found.first || entry.latest.id > found.last)) ids.push_back(entry.latest.id);
   }
   // Before the last few, which are spread over the whole queue.
@@ -158,7 +161,8 @@ void Reconciliation::scan() {
     // A source that is down holds up nothing that is already open.
     sending_ = report_.status.health == Health::work_remains && attempt([&] { check_without_source(); });
   }
-  sending_ = sending_ && job_.value().state.hold == Guard::none;
+  sending_ = sending_ && job_.value().state.hold == Guard::none &&
+             attempt([&] { has_deletes_ = count_early(env_.ledger, job_.value().state.id, 1) > 0; });
 }
 
 void Reconciliation::delete_first() {
@@ -171,7 +175,6 @@ void Reconciliation::delete_first() {
         if (only_ && (only_->empty() || delivery.try_only(*only_)) && !attempt([&] { record_differences(true); }))
           return delivery.stop();
         delivery.clear_the_way();
-        backlog_ = job.ledger.tally(job.state.id).total;
       });
 }
 

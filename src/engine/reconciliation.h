@@ -27,8 +27,8 @@ class Reconciliation {
   void delete_first();
   /// Sends the rest, and reports.
   void finish();
-  /// How much is open after the deletes.
-  [[nodiscard]] int64_t backlog() const { return backlog_; }
+  /// Whether its scan left any to send.
+  [[nodiscard]] bool has_deletes() const { return has_deletes_; }
 
  private:
   bool attempt(const std::function<void()>& step);
@@ -45,7 +45,7 @@ class Reconciliation {
   std::optional<std::vector<ChangeId>> only_;
   std::optional<Delivery> delivery_;
   bool sending_ = false;
-  int64_t backlog_ = 0;
+  bool has_deletes_ = false;
 };
 
 /// Logs the first few rows that a plan finds invalid.

@@ -10,6 +10,15 @@
 namespace settle {
 namespace {
 
+/// Whether a reconciler got nowhere last time, and how much it has open.
+using Burden = std::pair<bool, int64_t>;
+
+Burden burden_of(Ledger& ledger, const std::string& name) {
+  const ReconcilerId id = ledger.reconciler(name).id;
+  const auto last = ledger.last_summary(id);
+  return {last && !last->problem.empty() && last->counts.rows_requested == 0, ledger.tally(id).total};
+}
+
 /// Takes the reconcilers through their three steps. Those on one connection form a lane, and go one
 /// after another; lanes go side by side, and wait for each other only where `[needs]` says.
 class Lanes {
@@ -21,6 +30,7 @@ class Lanes {
     for (size_t index = 0; index < definitions.size(); ++index) {
       const auto& reconciler = definitions[index]->reconciler;
       members_.emplace_back(env, *definitions[index], shared, report.reconcilers[index]);
+      burdens_.push_back(burden_of(env.ledger, definitions[index]->name));
       lanes_[env.threads && reconciler ? reconciler->remote->name : ""].push_back(index);
     }
   }
@@ -35,23 +45,27 @@ class Lanes {
  private:
   enum Step { none, scanned, deleted, finished };
 
-  /// Parents come first in a lane, so every wait is for a step that is earlier in all lanes.
   void run(Lane lane) {
+    // Those tied to no other go first, the lightest first, so that no one of them uses up every run.
+    const auto tied = std::stable_partition(lane.begin(), lane.end(), [&](size_t index) { return !is_tied(index); });
+    std::stable_sort(lane.begin(), tied, [&](size_t a, size_t b) { return burdens_[a] < burdens_[b]; });
+    for (auto alone = lane.begin(); alone != tied; ++alone) run_together({alone, alone + 1});
+    run_together({tied, lane.end()});
+  }
+
+  /// Parents come first, so every wait is for a step that is earlier in all lanes.
+  void run_together(const Lane& lane) {
     for (const size_t index : lane) take(index, scanned, &Reconciliation::scan);
     std::for_each(lane.rbegin(), lane.rend(),
                   [&](size_t index) { take(index, deleted, &Reconciliation::delete_first); });
-    // Of those that wait for nobody, the shortest queue goes first: a backlog must not use up every run.
-    const auto needy =
-        std::stable_partition(lane.begin(), lane.end(), [&](size_t index) { return needs_of(index).empty(); });
-    std::stable_sort(lane.begin(), needy,
-                     [&](size_t a, size_t b) { return members_[a].backlog() < members_[b].backlog(); });
     for (const size_t index : lane) take(index, finished, &Reconciliation::finish);
   }
 
   void take(size_t index, Step step, void (Reconciliation::*work)()) {
     std::unique_lock lock(mutex_);
     for (size_t other = 0; other < members_.size(); ++other) {
-      const bool comes_first = other != index && (step == deleted ? needs(other, index) : needs(index, other));
+      const bool comes_first =
+          step == deleted ? needs(other, index) && members_[index].has_deletes() : needs(index, other);
       if (comes_first) stepped_.wait(lock, [&] { return steps_done_[other] >= step; });
     }
     lock.unlock();
@@ -61,18 +75,27 @@ class Lanes {
     stepped_.notify_all();
   }
 
+  [[nodiscard]] bool is_tied(size_t index) const {
+    for (size_t other = 0; other < members_.size(); ++other) {
+      if (needs(index, other) || needs(other, index)) return true;
+    }
+    return false;
+  }
+
   [[nodiscard]] std::span<const Need> needs_of(size_t index) const {
     const auto& reconciler = definitions_[index]->reconciler;
     return reconciler ? std::span(reconciler->needs) : std::span<const Need>();
   }
 
   [[nodiscard]] bool needs(size_t child, size_t parent) const {
-    return std::ranges::any_of(needs_of(child),
-                               [&](const Need& need) { return need.reconciler.text == definitions_[parent]->name; });
+    return child != parent && std::ranges::any_of(needs_of(child), [&](const Need& need) {
+             return need.reconciler.text == definitions_[parent]->name;
+           });
   }
 
   const std::vector<const Definition*>& definitions_;
   std::deque<Reconciliation> members_;
+  std::vector<Burden> burdens_;
   std::map<std::string, Lane> lanes_;
   std::mutex mutex_;
   std::condition_variable stepped_;

@@ -45,7 +45,7 @@ class Remote {
   // What needs the connection.
 
   /// Puts back any secret that `judge` hid in a remote id. Any thread may call it, after `prepare`.
-  virtual void reveal(std::string& text) const = 0;
+  virtual void reveal(std::string& remote_id) const = 0;
   /// A digest of where it is.
   virtual std::string address() = 0;
   /// Reads the secrets and, if that costs no request, checks that records of `shape` fit. Throws Error.

@@ -65,7 +65,7 @@ class SqliteRemote final : public Remote {
   /// What a rule refused was rolled back, so no stored reply can turn into an acknowledgement.
   void judge(Request& request) override { request.verdicts = {{Outcome::in_doubt}}; }
 
-  void reveal(std::string& /*text*/) const override {}
+  void reveal(std::string& /*remote_id*/) const override {}
   std::string address() override {
     return secret_digest("sqlite:" + Secrets(reconciler_.remote->folder).resolve(path_));
   }

@@ -82,7 +82,7 @@ class StatementWrite final : public SqliteWrite {
 };
 
 /// What SQLite makes of a value that is put into a column.
-enum class Affinity { none, text, numeric };
+enum class Affinity { none, text, numeric, real };
 
 Affinity affinity_of(sqlite::Database& database, const std::string& table, const std::string& column) {
   sqlite::Statement declared =
@@ -91,6 +91,7 @@ Affinity affinity_of(sqlite::Database& database, const std::string& table, const
   const auto has = [&](const char* part) { return type.find(part) != std::string_view::npos; };
   if (has("int")) return Affinity::numeric;
   if (has("char") || has("clob") || has("text")) return Affinity::text;
+  if (has("real") || has("floa") || has("doub")) return Affinity::real;
   return type.empty() || has("blob") || type == "any" ? Affinity::none : Affinity::numeric;
 }
 
@@ -183,7 +184,9 @@ class TableWrite final : public SqliteWrite {
     const std::string_view text = cell::canonical(cells_[column], scratch_[cells_.size() + column]);
     const bool is_number = is_decimal(text) && canonical_decimal(text) == text && cell::number(text).type != Type::text;
     std::string unused;
-    if (affinities_[column] == Affinity::numeric && !is_number && coerce(value, ColumnType::decimal, unused)) {
+    const bool kept = affinities_[column] < Affinity::numeric ||
+                      (is_number && (affinities_[column] != Affinity::real || fits_real(text)));
+    if (!kept && coerce(value, ColumnType::decimal, unused)) {
       throw Unfit(
           "the table's key column holds numbers, and would not keep this key as it is; if it is a number, say so in "
           "`types`");

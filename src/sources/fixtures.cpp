@@ -1,10 +1,10 @@
 #include "sources/fixtures.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 #include <sqlite3.h>
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 
 #include "base/files.h"
@@ -22,20 +22,20 @@ using Words = std::set<std::string>;
 
 /// The names that a reconciler may be looking for, in lower case.
 Words words_of(const Reconciler& reconciler) {
-  std::string text = lower(reconciler.desired.text);
-  std::ranges::replace_if(
-      text, [](unsigned char byte) { return std::isalnum(byte) == 0 && byte != '_' && byte < 0x80; }, ' ');
+  static const RE2 token(R"re('[^']*'|"([^"]*)"|([\pL_][\pL\pN_]*))re");
+  const std::string text = lower(reconciler.desired.text);
   Words words;
-  for (const std::string_view word : split(text, ' ')) {
-    if (!word.empty() && !is_digit(word.front())) words.emplace(word);
-  }
+  re2::StringPiece rest(text);
+  for (std::string quoted, bare; RE2::FindAndConsume(&rest, token, &quoted, &bare);) words.insert(quoted + bare);
+  words.erase("");
   for (const Setting& column : reconciler.key) words.insert(lower(column.text));
   return words;
 }
 
 std::optional<Table> read_table(const fs::path& path, Words words) {
   const std::string format = lower(path.extension().string());
-  words.erase(lower(path.stem().string()));  // A title is likely to hold that.
+  // A title is likely to hold the table's name, and a table that the query does not name has other columns.
+  if (words.erase(lower(path.stem().string())) == 0 && path.stem().extension() != ".desired") words.clear();
   if (format == ".csv" || format == ".tsv") return parse_csv(read_text(path, path), path, words);
   if (format == ".json") return parse_json_rows(read_text(path, path), path);
   if (format == ".jsonl") return parse_json_lines(read_text(path, path), path);

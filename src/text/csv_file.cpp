@@ -142,6 +142,7 @@ std::optional<std::string> as_number(std::string_view field, char mark) {
 struct Readings {
   std::string marks;
   const Row* example = nullptr;
+  bool shows_mark = false;  ///< There is one reading, and not just by its groups of thousands.
 
   Readings(std::span<const Row> rows, size_t column) {
     for (const char mark : {'.', ','}) {
@@ -153,6 +154,9 @@ struct Readings {
     const auto marked = std::ranges::find_if(
         rows, [&](const Row& row) { return row.fields[column].find_first_of(".,") != std::string::npos; });
     if (marked != rows.end()) example = &*marked;
+    shows_mark = marks.size() == 1 && std::ranges::any_of(rows, [&](const Row& row) {
+                   return row.fields[column].find(marks) != std::string::npos;
+                 });
   }
 };
 
@@ -162,13 +166,15 @@ std::string decimal_marks(std::span<const Row> rows, const Table& table, char se
   std::set<char> shown;
   while (columns.size() < table.columns.size()) {
     const Readings& column = columns.emplace_back(rows, columns.size());
-    if (column.marks.size() == 1 && (separator != ',' || column.marks == ".")) shown.insert(column.marks.front());
+    if (column.shows_mark && (separator != ',' || column.marks == ".")) shown.insert(column.marks.front());
   }
   std::string marks;
-  for (const auto& [possible, example] : columns) {
+  for (const auto& [possible, example, shows_mark] : columns) {
     const size_t column = marks.size();
     const bool comma = example != nullptr && example->fields[column].find(',') != std::string::npos;
-    if (possible.empty() || (separator == ',' && (possible == "," || (comma && shown.empty())))) {
+    const bool only_dotted =
+        possible.size() == 1 && !shows_mark && !shown.contains(possible.front());  // 192.168.100.200
+    if (possible.empty() || only_dotted || (separator == ',' && (possible == "," || (comma && shown.empty())))) {
       marks += '\0';
     } else if (possible.size() == 1 || example == nullptr) {
       marks += possible.front();

@@ -61,8 +61,12 @@ Expression Expression::statement(sqlite::Database& database, const Setting& text
   Expression result;
   result.text_ = text;
   result.what_ = what;
-  result.statement_ = sqlite::prepare_user_sql(database, text, what).statement;
-  for (const std::string& name : result.statement_.parameters()) {
+  // SQLite takes "::" in the name of a parameter, but not a dot.
+  Setting sql = text;
+  replace_all(sql.text, "@needs.", "@needs::");
+  result.statement_ = sqlite::prepare_user_sql(database, sql, what).statement;
+  for (std::string name : result.statement_.parameters()) {
+    replace_all(name, "::", ".");
     const auto supplied =
         std::ranges::find_if(scope.supplied, [&](const std::string& own) { return same_name(own, name); });
     if (supplied != scope.supplied.end()) {

@@ -33,6 +33,7 @@ class Expression {
   [[nodiscard]] const std::vector<std::string>& fields() const { return fields_.names(); }
   /// `slot` is a position in the scope's `supplied`.
   [[nodiscard]] bool uses(size_t slot) const;
+  [[nodiscard]] const std::string& text() const { return text_.text; }
   [[nodiscard]] const Place& place() const { return text_.place; }
   explicit operator bool() const { return static_cast<bool>(statement_); }
 

@@ -51,7 +51,8 @@ TEST_CASE_FIXTURE(Rig, "a mistake names the file, the line and the fix, and noth
            {orders, ack + "request = 'POST http://127.0.0.1/x'", "", ":8: `request` takes a path"},
            {orders, ack + "body = '{\"a\": {{id}},}'", "", ":8: `body` would not be valid JSON"},
            {orders, ack + "in_doubt = 'probe'", "", ":5: in_doubt = \"probe\" needs [probe]"},
-           {mirror, ack, "[delete]\nack = '@status = 204'", ":4: `mode` is \"mirror\", which needs [delete]"},
+           {mirror, ack, "[create]\nrequest = 'PUT'\n[delete]\nack = '@status = 204'",
+            ":4: `mode` is \"mirror\", which needs [delete]"},
            {orders, "ack = \"@body REGEXP '(ok'\"", "", ":7: bad regular expression"},
            {orders, ack + "otherwise = \"'refuse'\"", "", ":8: `otherwise` must give"},
            {orders, ack + "headers = { idempotency-key = '{{id}}' }", "", ":8: settle sets the header"},
@@ -100,7 +101,7 @@ TEST_CASE_FIXTURE(Rig, "check refuses a rule that a reply saying nothing would s
     define(orders, std::string("ack = \"") + rule + "\"");
     CHECK(settle({"check"}, 2).err == Has{std::string("orders.toml:7: this rule would take a 200 with ") + reply});
   }
-  define(orders, "ack = \"@status = 201 AND @json ->> 'error' IS NULL\"");
+  define(orders, "ack = \"@status = 201 AND (@json ->> 'error' IS NULL OR @json ->> 'error' = '')\"");
   CHECK(settle({"check"}, 2).err == Has{"would take a 201"});
   define(orders, "ack = \"@status = 202 OR @json ->> 'ok'\"");
   settle({"check", "--connect"});

@@ -170,6 +170,16 @@ TEST_CASE_FIXTURE(Rig, "a secret in a remote id or a stored reply is hidden, and
     CHECK(home.read("ledger.db").find(secret) == std::string::npos);
 }
 
+TEST_CASE_FIXTURE(Rig, "a numeric remote id that holds a secret stays a number") {
+  variables = {{"ACCOUNT", "12345678"}};
+  configure("headers = { X-Account = '${ACCOUNT}' }");
+  define(orders, ack + "remote_id = \"@json ->> 'id'\"\nbody = '[{{@remote_id}}]'");
+  remote.answer({200, R"({"ok": true, "id": 123456780001})"});
+  put({1}), run();
+  put({1}, "11"), run();
+  CHECK(remote.take().back().body == "[123456780001]");
+}
+
 TEST_CASE_FIXTURE(Rig, "no part of a secret URL is shown, however the remote echoes it") {
   variables = {{"HOOK", "http://me:Plum42Plum42@" + remote.url().substr(7) + "/services/plumplum?sig=a&PlumPlum"}};
   SUBCASE("from the environment") { configure("", "${HOOK}"); }

@@ -40,6 +40,10 @@ TEST_CASE_FIXTURE(Rig, "fixtures need no ledger, source or secret") {
   for (const char* file : {"shop.db", "ledger.db"}) std::filesystem::remove(home / file);
   SUBCASE("csv") { home.write("f/orders.CSV", "\uFEFFOrders\r\nid;total\r\n1;4\r\n2;10,5\r\n"); }
   SUBCASE("json") { home.write("f/orders.json", R"([{"id": 1, "total": 4}, {"id": 2, "total": 10.5}])"); }
+  SUBCASE("beside another table") {
+    home.write("f/orders.csv", "id,total\n2,10.5\n");
+    home.write("f/tickets.csv", "No,About,A,B\n2,total,0,0\n");
+  }
   SUBCASE("jsonl") { home.write("f/orders.jsonl", "{\"id\": 2, \"total\": 10.5}\n"); }
   SUBCASE("sql") {
     home.write("f/all.sql",

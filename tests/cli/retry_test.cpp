@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sql/sqlite.h"
 #include "support/rig.h"
 
 namespace settle::test {
@@ -176,9 +177,40 @@ TEST_CASE_FIXTURE(Rig, "a backlog does not use up a connection's rate before a s
   define();
   define("source = 'shop'\nkey = 'id'\ndesired = 'SELECT 99 AS id'", ack, at_once, "urgent");
   put(range(0, 9));
+  settle({"run", "--limit", "0"}, 75);
   const auto running = start({"run"});
   until([&] { return remote.count() == 3; });
   CHECK(sent() == std::vector{0, 1, 99});
+}
+
+TEST_CASE_FIXTURE(Rig, "a locked source uses up one run's deadline, and not every run's") {
+  home.sql("CREATE TABLE orders (id, total)", "locked.db");
+  configure("[connections.locked]\nsqlite = 'locked.db'");
+  define();
+  define("source = 'locked'\nkey = 'id'\ndesired = 'SELECT * FROM orders'", ack, at_once, "first");
+  put({1});
+  sqlite::Database other(home / "locked.db", sqlite::Database::Access::write, 0s);
+  other.execute("BEGIN EXCLUSIVE");
+  for (int again = 0; again < 2; ++again) settle({"run", "--deadline", "1s"}, 75);
+  CHECK(sent() == std::vector{1});
+}
+
+TEST_CASE_FIXTURE(Rig, "a record's attempts are its own, whoever it could share a batch with") {
+  define(orders, "batch = 10\nbatch_" + ack, at_once + "attempts = 3");
+  put({1});
+  remote.answer({409});
+  run(75), run(75);
+  put({2, 3});
+  remote.answer({502});
+  CHECK(run(1)["open"] == R"({"waiting":0,"awaiting":0,"in_doubt":2,"failed":1,"invalid":0,"held":0})");
+}
+
+TEST_CASE_FIXTURE(Rig, "failures at the end of the queue are retried, and not taken for a broken remote") {
+  configure("concurrency = 1");
+  define(orders, ack, "[retry]\nbackoff = '10ms'");
+  put(range(0, 30));
+  remote.answer([&](const Received&) { return remote.count() > 10 && remote.count() <= 30 ? Answer{409} : Answer{}; });
+  CHECK(run().counts() == "30 30 30");
 }
 
 }  // namespace

@@ -137,5 +137,14 @@ TEST_CASE_FIXTURE(Books, "a plan shows what the table holds now") {
   CHECK(held() == Strings{R"(1|"theirs")"});
 }
 
+TEST_CASE_FIXTURE(Books, "a statement sees the remote id of what its record needs") {
+  books("CREATE TABLE books (id, total)");
+  define(orders, ack + "remote_id = \"'P-' || :id\"", "", "parents");
+  define(orders, "to = 'books'\nstatement = 'INSERT INTO books VALUES (:id, @needs.parent)'",
+         "[needs.parent]\nreconciler = 'parents'\nkey = 'id'");
+  put({1}), run();
+  CHECK(held() == Strings{R"(1|"P-1")"});
+}
+
 }  // namespace
 }  // namespace settle::test

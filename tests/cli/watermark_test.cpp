@@ -146,5 +146,17 @@ TEST_CASE("a new duplicate is seen though a type spells its key") {
   CHECK(rig.run(1)["open.invalid"] == "1");
 }
 
+TEST_CASE_FIXTURE(Rig, "in a large backlog, records whose parent has arrived go, though those before them wait") {
+  define("source = 'shop'\nkey = 'id'\ndesired = 'SELECT id FROM orders WHERE id = 20000'", ack, "", "parents");
+  define(stamped, ack, "[needs.parent]\nreconciler = 'parents'\nkey = 'total'");
+  put(range(1, 12'000), "99999", ago(72h));
+  put({1500}, "20000", ago(72h));
+  put({0}, "99999", ago(1h));
+  run(75);
+  put({20000}, "99999");
+  run(75), run(75);
+  CHECK(sent() == std::vector{1500, 20000});
+}
+
 }  // namespace
 }  // namespace settle::test

@@ -49,6 +49,7 @@ TEST_CASE("the header is told from titles and from data") {
 TEST_CASE("a column holds numbers only if that loses nothing") {
   CHECK(csv("a\n1\n9223372036854775808") == R"(a / "1" / "9223372036854775808")");
   CHECK(csv("a\n1.12345678901234567890") == R"(a / "1.12345678901234567890")");
+  CHECK(csv("a;b\n1;192.168.100.200") == R"(a|b / 1|"192.168.100.200")");
   CHECK(csv("a\n1E5\n2") == R"(a / "1E5" / "2")");
   CHECK(csv("a;b\n1.234,50;1.5E+03\n-2,00;7") == "a|b / 1234.50|1.5E+03 / -2.00|7");
   CHECK(csv("a,b\n\"1,234\", x ") == R"(a|b / "1,234"|" x ")");

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "base/strings.h"
+#include "model/cell.h"
 #include "remotes/http/composer.h"
 #include "remotes/http/endpoint.h"
 #include "remotes/http/rules.h"
@@ -20,6 +21,9 @@ std::string storable_headers(std::string_view lines) {
   }
   return kept;
 }
+
+/// Begins a remote id that is a string only so that it can hold the mark of a secret.
+constexpr std::string_view was_unquoted = "[unquoted]";
 
 class HttpRemote final : public Remote {
  public:
@@ -88,8 +92,8 @@ class HttpRemote final : public Remote {
 
   void judge(Request& request) override {
     Reply& reply = request.reply;
-    reveal(reply.headers);
-    reveal(reply.body);
+    transport_.secrets().reveal(reply.headers);
+    transport_.secrets().reveal(reply.body);
     if (reply.status >= 300) request.retry_after = retry_after(reply, clock_.now());
     if (request.probe && probe_rules_) {
       probe_rules_->judge(request);
@@ -110,11 +114,16 @@ class HttpRemote final : public Remote {
       transport_.secrets().redact(verdict.detail);
       transport_.secrets().redact(verdict.remote_id);
       if (Secrets::has_mark(verdict.remote_id) && !verdict.remote_id.starts_with('"'))
-        verdict.remote_id = json::quote(verdict.remote_id);
+        verdict.remote_id = json::quote(std::string(was_unquoted) + verdict.remote_id);
     }
   }
 
-  void reveal(std::string& text) const override { transport_.secrets().reveal(text); }
+  void reveal(std::string& remote_id) const override {
+    if (!Secrets::has_mark(remote_id)) return;
+    if (std::string_view(remote_id).substr(1).starts_with(was_unquoted))
+      remote_id = cell::plain(remote_id).substr(was_unquoted.size());
+    transport_.secrets().reveal(remote_id);
+  }
   std::string address() override { return transport_.address(); }
   void prepare(const Shape* /*shape*/) override { transport_.prepare(); }
   void reach() override { transport_.reach(); }

@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "model/cell.h"
 #include "remotes/http/endpoint.h"
+#include "remotes/http/rule_checks.h"
 
 namespace settle {
 namespace {
@@ -26,50 +27,6 @@ std::optional<Verdict> unanswered(const Reply& reply) {
 std::string quoted(std::string text, const Secrets& secrets) {
   secrets.redact(text);
   return excerpt(text, 200);
-}
-
-/// Gives `look` what a rule makes of an invented reply.
-void try_rule(Expression& rule, ReplyScope& scope, int status, const char* body,
-              const std::function<void(const Value&)>& look) {
-  const Shape shape(rule.fields());
-  const std::string cells = fmt::to_string(fmt::join(std::vector(rule.fields().size(), 987654321), "\t"));
-  const Request request{.members = {Change{.payload = {.record = Record(shape, cells)}}},
-                        .reply = {.kind = Reply::Kind::answered, .status = status, .body = body}};
-  scope.enter(request);
-  look(scope.evaluate(rule));
-}
-
-/// Finds the mistakes that SQLite notices only when an expression runs.
-void check_constants(Expression& rule, ReplyScope& scope, bool is_otherwise = false) {
-  for (const int status : {200, 201, 202, 400, 429, 500}) {
-    if (!rule) return;
-    try_rule(rule, scope, status, "{}", [&](const Value& value) {
-      const std::string& failure = scope.failure();
-      if (failure.starts_with("bad regular expression") || failure.starts_with("JSON path error"))
-        throw Error(rule.place(), failure);
-      const auto verdict = is_otherwise && rule.fields().empty() ? read_otherwise(value) : std::nullopt;
-      if (verdict && !verdict->detail.empty()) throw Error(rule.place(), verdict->detail);
-    });
-  }
-}
-
-void check_reads_something(Expression& rule, const Setting& source, ReplyScope& scope) {
-  if (!rule.uses(ReplyScope::body) && !rule.uses(ReplyScope::json)) return;
-  // In `@status = 202 OR …`, the status is meant to be enough.
-  const bool has_alternatives = lower(excerpt(source.text, source.text.size())).find(" or ") != std::string::npos;
-  for (const int status : {200, 201, 202, 207}) {
-    for (const auto& reply : {std::pair{"{}", "{}"},
-                              {"", "an empty body"},
-                              {"<!DOCTYPE html><html><body>Sign in</body></html>", "an HTML page"}}) {
-      try_rule(rule, scope, status, reply.first, [&](const Value& value) {
-        if (!value.is_true()) return;
-        throw Error(rule.place(),
-                    fmt::format("this rule would take a {} with {} for an acknowledgement", status, reply.second),
-                    "test for what success holds, not for what it lacks");
-      });
-    }
-    if (has_alternatives) return;
-  }
 }
 
 bool reads_more_than_key(const Expression& rule, const Reconciler& reconciler) {
@@ -104,7 +61,7 @@ void Rules::check_fields(const Shape& shape) const {
     rule->check_fields(shape);
 }
 
-void Rules::check_strictness() { check_reads_something(ack_, send_.ack.empty() ? send_.batch_ack : send_.ack, scope_); }
+void Rules::check_strictness() { check_reads_something(ack_, scope_); }
 
 bool Rules::uses_op() const {
   return std::ranges::any_of(std::array{&ack_, &results_.query(), &remote_id_, &error_, &otherwise_},
@@ -170,12 +127,11 @@ void Rules::judge(Request& request) {
 }
 
 ProbeRules::ProbeRules(const Reconciler& reconciler, bool by_version, ReplyScope& scope, const Secrets& secrets)
-    : probe_(reconciler.probe.value()),
-      scope_(scope),
+    : scope_(scope),
       secrets_(secrets),
-      ack_(scope.scalar(probe_.ack, "ack", true)),
-      absent_(scope.scalar(probe_.absent, "absent", true)),
-      remote_id_(scope.scalar(probe_.remote_id, "remote_id", true)),
+      ack_(scope.scalar(reconciler.probe.value().ack, "ack", true)),
+      absent_(scope.scalar(reconciler.probe.value().absent, "absent", true)),
+      remote_id_(scope.scalar(reconciler.probe.value().remote_id, "remote_id", true)),
       tells_versions_apart_(by_version || reads_more_than_key(ack_, reconciler)),
       absent_may_mean_different_(reads_more_than_key(absent_, reconciler)) {
   for (Expression* rule : {&ack_, &absent_, &remote_id_}) check_constants(*rule, scope);
@@ -185,7 +141,7 @@ void ProbeRules::check_fields(const Shape& shape) const {
   for (const Expression* rule : {&ack_, &absent_, &remote_id_}) rule->check_fields(shape);
 }
 
-void ProbeRules::check_strictness() { check_reads_something(ack_, probe_.ack, scope_); }
+void ProbeRules::check_strictness() { check_reads_something(ack_, scope_); }
 
 void ProbeRules::judge(Request& request) {
   const Reply& reply = request.reply;

@@ -43,7 +43,6 @@ class ProbeRules {
   void judge(Request& request);
 
  private:
-  const Probe& probe_;
   ReplyScope& scope_;
   const Secrets& secrets_;
   Expression ack_;
