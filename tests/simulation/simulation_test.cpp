@@ -39,7 +39,7 @@ class Simulation {
       world_.clock.sleep(std::array<Duration, 5>{1ms, 2s, 1min, 11min, 2h}.at(pick(5)));
       if (pick(25) == 0) world_.clock.offset = std::array<Duration, 3>{-3h, 0s, 3h}.at(pick(3));
       pick(8) == 0 ? run_without_source() : run_with_disk_trouble();
-      expect(world_.broken_promises().empty(), fmt::to_string(fmt::join(world_.remote.broken, "; ")));
+      check_promises();
     }
     converge();
   }
@@ -49,6 +49,11 @@ class Simulation {
 
   void expect(bool holds, const std::string& what) const {
     if (!holds) throw std::runtime_error(what + "\n" + world_.home.read("reconcilers/items.toml") + world_.log);
+  }
+
+  void check_promises() {
+    const Strings broken = world_.broken_promises();
+    expect(broken.empty(), fmt::to_string(fmt::join(broken, "; ")));
   }
 
   void sql(const std::string& script) {
@@ -163,7 +168,7 @@ class Simulation {
       if (health == Health::needs_person) world_.act_as_person();
     }
     expect(quiet == 2, "runs do not converge");
-    expect(world_.broken_promises().empty(), fmt::to_string(fmt::join(world_.remote.broken, "; ")));
+    check_promises();
     for (const auto& [entry, id] : world_.entries()) expect(!entry.open, entry.key + " is still open");
     check_nothing_is_dropped();
     if (world_.settings.mode == Mode::mirror)
