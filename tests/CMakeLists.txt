@@ -6,7 +6,7 @@ add_compile_options(-O0)
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support})
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC settle_answers settle_repair doctest::doctest nlohmann_json::nlohmann_json)
+target_link_libraries(test_support PUBLIC settle_answers settle_repair settle_connectors doctest::doctest nlohmann_json::nlohmann_json)
 
 set(cluster_launcher "${CMAKE_CURRENT_SOURCE_DIR}/cluster/isolate")
 foreach(suite unit contract cli server cluster crash simulation)

@@ -39,7 +39,7 @@ class AnswerTable {
     }
     const auto source = files_source(connection);
     const auto query = source->open(spec);
-    const Query::Rows rows = query->all();
+    const RowStream rows = query->all();
     RowBatch batch;
     for (bool more = true; more;) {
       more = rows(batch);

@@ -98,12 +98,13 @@ int audit(const Arguments& arguments, Console& console) {
   Job job(session.env, mends ? session.project.reconciler(definition.name) : definition.reconciler.value());
   std::optional<AuditRepair> repair;
   if (mends) repair.emplace(job, arguments.has("repair"), arguments.has("adopt"), who());
-  Audit audit(job);
+  Audit audit(read_context_of(job), job.definition, history_of(job));
   std::optional<Workbook> workbook;
   if (arguments.has("workbook")) workbook.emplace(arguments.text("workbook"), audit);
   std::vector<Example> examples;
   std::map<Match, size_t> seen;
-  const AuditTotals totals = audit.run([&](const Finding& finding) {
+  const int64_t acknowledged = job.state.desired - job.ledger.tally(job.state.id).total;
+  const AuditTotals totals = audit.run(acknowledged, [&](const Finding& finding) {
     if (finding.match != Match::matched && seen[finding.match]++ < most_examples)
       examples.push_back(example_of(audit, finding));
     if (workbook) workbook->add(finding);

@@ -1,5 +1,6 @@
 #include "cli/session.h"
 
+#include "connectors/ledger/ledger_views.h"
 #include "inbox/inbox.h"
 #include "ledger/sqlite/sqlite_store.h"
 #include "remotes/pull/pull_remote.h"
@@ -13,7 +14,8 @@ RealWiring::RealWiring(const Project& project, Ledger& ledger, const std::filesy
   if (!fixtures.empty()) fixtures_.emplace().load(fixtures, project);
 }
 
-std::unique_ptr<Source> RealWiring::source(const Connection& connection) {
+std::unique_ptr<Source> RealWiring::source(const Environment& env, const Connection& connection) {
+  if (connection.traits.reads_ledger) return ledger_source(env);
   if (fixtures_) return fixtures_->source(connection);
   return connection.is<InboxSettings>() ? inbox_source(ledger_, connection, may_write)
                                         : real_source(connection, *tokens_);

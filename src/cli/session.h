@@ -18,7 +18,7 @@ class RealWiring final : public Wiring {
   /// `fixtures`, if not empty, is a folder that stands in for every source.
   RealWiring(const Project& project, Ledger& ledger, const std::filesystem::path& fixtures);
 
-  std::unique_ptr<Source> source(const Connection& connection) override;
+  std::unique_ptr<Source> source(const Environment& env, const Connection& connection) override;
   std::unique_ptr<Remote> remote(const Reconciler& reconciler) override;
 
   bool may_write = true;  ///< Whether an inbox that has to catch up is left so.

@@ -119,6 +119,19 @@ struct ExecSettings {
 /// Which settings a `[send]` to it takes.
 enum class RemoteKind { http, sql, mail, exec, pull };
 
+/// What the rest of settle needs to know about a connection, so that it never has to ask for the connection's kind.
+struct ConnectionTraits {
+  bool readable = false;  ///< It can be a `source`.
+  bool distant = false;   ///< Even compiling a query for it, or looking at it, takes the network.
+  /// Its rows come from the ledger. Its readers go last in a run, so as to see what the others did, and read it whole.
+  bool reads_ledger = false;
+  /// Its rows come in pages that may shift during a read, so a row that comes twice may have pushed another out.
+  bool pages_may_shift = false;
+  bool takes_uploads = false;  ///< Clients upload to it through the server, and the ledger keeps their uploads.
+  /// Why runs do not read it, as in "until the inbox 'x' has process = true". Empty if they do.
+  std::string switched_off;
+};
+
 struct Connection {
   std::string name;
   std::filesystem::path folder;  ///< The project's, to which its paths are relative.
@@ -126,20 +139,19 @@ struct Connection {
                PullSettings, InboxSettings>
       settings;
   std::optional<RemoteKind> remote_kind;  ///< None if it can only be read.
-  bool readable = false;
+  ConnectionTraits traits;
   Auth auth;
   Tls tls;
   Duration timeout = 30s;
   size_t concurrency = 1;
   std::optional<Rate> rate;
   std::optional<Duration> idempotency_window;
+  Duration lands_within{};  ///< How long a request that got no answer may still be applied.
 
   template <class Settings>
   [[nodiscard]] bool is() const {
     return std::holds_alternative<Settings>(settings);
   }
-  /// Whether looking at it takes a connection over the network.
-  [[nodiscard]] bool is_distant() const { return is<ServerSettings>() || is<HttpSettings>(); }
 };
 
 }  // namespace settle

@@ -30,6 +30,8 @@ struct Mail {
 struct Send {
   Place place;
   bool overridden = false;
+  bool sends_remote_id = false;    ///< The request names its record by the id that the remote gave it.
+  bool expects_remote_id = false;  ///< A rule looks for such an id in the reply.
 
   Setting request;
   NamedSettings headers;

@@ -88,7 +88,9 @@ Project::Project(fs::path folder, const StandIns& stand_ins) : folder_(std::move
   const TomlTable connections = top.table("connections");
   for (const std::string& name : connections.keys())
     connections_[name] = read_connection(name, connections.table(name), folder_);
-  connections_.try_emplace("ledger", Connection{.name = "ledger", .settings = LedgerSettings{}, .readable = true});
+  connections_.try_emplace(
+      "ledger",
+      Connection{.name = "ledger", .settings = LedgerSettings{}, .traits = {.readable = true, .reads_ledger = true}});
   upkeep_ = {top.duration("keep_history").value_or(upkeep_.keep_history), top.text("metrics_file").value_or(Setting{}),
              top.text("ping").value_or(Setting{})};
   upkeep_.ledger_schema = path("ledger_schema", upkeep_.ledger_schema).text;
@@ -165,14 +167,14 @@ void Project::order_by_needs() {
 
 const Connection* Project::inbox(const std::string& name) const {
   const auto found = connections_.find(name);
-  return found != connections_.end() && found->second.is<InboxSettings>() ? &found->second : nullptr;
+  return found != connections_.end() && found->second.traits.takes_uploads ? &found->second : nullptr;
 }
 
 std::vector<Error> Project::unknown_grants() const {
   std::vector<std::string> valid = names_in(definitions_);
   valid.emplace_back(Client::status);
   for (const auto& [name, connection] : connections_) {
-    if (connection.is<InboxSettings>()) valid.push_back(name);
+    if (connection.traits.takes_uploads) valid.push_back(name);
   }
   std::vector<Error> mistakes;
   for (const Client& client : clients_) {

@@ -95,6 +95,7 @@ void read_sqlite(Connection& connection, const TomlTable& table) {
 
 void read_server(Connection& connection, const TomlTable& table) {
   const bool mysql = table.has("mysql");
+  connection.traits.distant = true;
   connection.settings = ServerSettings{mysql ? secret(table, "mysql", "mysql://settle:${PASSWORD}@db/shop")
                                              : secret(table, "postgres", "postgresql://settle:${PASSWORD}@db/shop"),
                                        mysql};
@@ -146,7 +147,8 @@ void read_http(Connection& connection, const TomlTable& table) {
     http.idempotency_header = header->text;
   }
   http.tables = read_paged_tables(table.table("tables"));
-  connection.readable = !http.tables.empty();
+  connection.traits = {.readable = !http.tables.empty(), .distant = true, .pages_may_shift = true};
+  connection.lands_within = table.duration("lands_within").value_or(10min);
   connection.settings = std::move(http);
   connection.auth = read_auth(table, false);
   connection.concurrency = 8;
@@ -172,6 +174,7 @@ void read_exec(Connection& connection, const TomlTable& table) {
     table.fail("exec", "names no program", R"(write, for example, exec = ["python3", "send.py"])");
   for (const Setting& word : exec.command) Secrets::check(word);
   connection.settings = std::move(exec);
+  connection.lands_within = table.duration("lands_within").value_or(10min);
 }
 
 void read_pull(Connection& connection, const TomlTable& table) {
@@ -189,6 +192,9 @@ void read_inbox(Connection& connection, const TomlTable& table) {
       table.fail("key", fmt::format("cannot name '{}', which is a column of the table `inbox`", column.text));
     inbox.key.push_back(column.text);
   }
+  connection.traits.takes_uploads = true;
+  if (!inbox.process)
+    connection.traits.switched_off = fmt::format("until the inbox '{}' has process = true", connection.name);
   connection.settings = std::move(inbox);
 }
 
@@ -209,10 +215,11 @@ const std::vector<Kind> kinds{
      read_http,
      false,
      RemoteKind::http,
-     {"auth", "headers", "secrets", "sign", "tls", "tables", "idempotency_header", "idempotency_window"}},
+     {"auth", "headers", "secrets", "sign", "tls", "tables", "idempotency_header", "idempotency_window",
+      "lands_within"}},
     {"smtp", read_mail, false, RemoteKind::mail, {"from", "redirect_to", "auth", "tls", "starttls", "greeting"}},
     {"maildir", read_mail, false, RemoteKind::mail, {"from", "redirect_to"}},
-    {"exec", read_exec, false, RemoteKind::exec, {"env"}},
+    {"exec", read_exec, false, RemoteKind::exec, {"env", "lands_within"}},
     {"pull", read_pull, false, RemoteKind::pull, {"lease"}},
     {"inbox", read_inbox, true, std::nullopt, {"key", "records", "version", "process"}}};
 
@@ -237,7 +244,8 @@ const Kind& kind_of(const std::string& name, const TomlTable& table) {
 
 Connection read_connection(const std::string& name, const TomlTable& table, const std::filesystem::path& folder) {
   const Kind& kind = kind_of(name, table);
-  Connection connection{.name = name, .folder = folder, .remote_kind = kind.remote, .readable = kind.readable};
+  Connection connection{
+      .name = name, .folder = folder, .remote_kind = kind.remote, .traits = {.readable = kind.readable}};
   kind.read(connection, table);
   connection.tls = read_tls(table);
   connection.timeout = table.duration("timeout").value_or(connection.timeout);

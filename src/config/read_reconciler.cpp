@@ -100,7 +100,7 @@ ColumnTypes read_types(const TomlTable& table) {
 
 const Connection& source_named(const TomlTable& table, const Project& project) {
   const Connection& source = connection_named(table.required("source", "shop"), project);
-  if (source.readable) return source;
+  if (source.traits.readable) return source;
   table.fail("source", fmt::format("names '{}', which cannot be read", source.name),
              source.is<HttpSettings>() ? fmt::format("say how in [connections.{}.tables.NAME]", source.name) : "");
 }
@@ -135,6 +135,7 @@ void read_reconciler(Reconciler& reconciler, const TomlTable& table, const Proje
   if (send.has("to")) reconciler.remote = &connection_named(send.required("to", "accounts"), project);
   read_sends(reconciler, table);
   reconciler.policy.idempotency_window = reconciler.remote->idempotency_window;
+  reconciler.policy.lands_within = reconciler.remote->lands_within;
   for (const Client& client : project.clients()) {
     if (!client.may(reconciler.name) || project.inbox(reconciler.name) != nullptr) continue;
     for (const std::string& field : client.scope.names()) reconciler.scoped_fields.insert(lower(field));

@@ -217,6 +217,11 @@ void read_sends(Reconciler& reconciler, const TomlTable& top) {
     apply(send, reconciler.policy.ops.at(index), common);
     drop_alternatives(send, own, reconciler, kind == RemoteKind::http);
     apply(send, reconciler.policy.ops.at(index), own);
+    const std::string text =
+        send.request.text + send.item.text + send.body.value_or(Setting{}).text + send.statement.text;
+    send.sends_remote_id =
+        kind == RemoteKind::exec || kind == RemoteKind::pull || lower(text).find("@remote_id") != std::string::npos;
+    send.expects_remote_id = !send.remote_id.empty();
     send.overridden = !own.keys().empty();
     send.place = send.overridden ? own.place() : common.place();
   }

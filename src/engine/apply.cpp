@@ -86,7 +86,7 @@ class Replayer {
 
   void open_version(Candidate& candidate, Time since) {
     Entry& entry = candidate.entry;
-    const Sighting& sighting = candidate.found.sighting;
+    const ScannedRow& sighting = candidate.found.sighting;
     const Time now = plan_.set.found_at;
     const Op op = op_for(candidate.reason);
     const ChangeId id = id_for(candidate);
@@ -137,7 +137,7 @@ void replay(Job& job, Plan& plan, const std::function<void(std::span<Candidate>)
   candidates.flush();
 }
 
-void Openings::add(const Entry& entry, const Sighting& sighting) {
+void Openings::add(const Entry& entry, const ScannedRow& sighting) {
   const Version& latest = entry.latest;
   const Opening opening{
       entry.origin, latest.number, latest.content, sighting.offset, latest.op == Op::remove ? 0 : sighting.size,

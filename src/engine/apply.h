@@ -12,7 +12,7 @@ class Openings {
  public:
   explicit Openings(const Plan& plan) : cells_(plan.cells) {}
 
-  void add(const Entry& entry, const Sighting& sighting);
+  void add(const Entry& entry, const ScannedRow& sighting);
   /// The next change, without progress. `cells` is empty for one that brings no payload of its own.
   bool next(OpenChange& change, std::string_view& key, std::string_view& cells);
 

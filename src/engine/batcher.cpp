@@ -36,15 +36,15 @@ RequestPtr Batcher::from_parcel(Parcel parcel) {
   auto request = std::make_unique<Request>(Request{.op = members.front().op(), .probe = parcel.probe});
   try {
     if (parcel.probe) {
-      job_.remote->compose_probe(members.front(), *request);
+      job_.remote->prober()->compose_probe(members.front(), *request);
     } else {
       std::string first;
-      job_.remote->batch_name(members.front(), first);
+      job_.remote->codec().batch_name(members.front(), first);
       const bool alike = std::ranges::all_of(members, [&](const Change& member) {
-        job_.remote->batch_name(member, name_);
+        job_.remote->codec().batch_name(member, name_);
         return name_ == first;
       });
-      if (!alike || job_.remote->compose(members, *request) < members.size()) request.reset();
+      if (!alike || job_.remote->codec().compose(members, *request) < members.size()) request.reset();
     }
   } catch (const Unfit& unfit) {
     if (parcel.probe) {
@@ -64,7 +64,7 @@ RequestPtr Batcher::from_parcel(Parcel parcel) {
 
 std::optional<Batcher::Buckets::iterator> Batcher::sort(Change&& change) {
   try {
-    job_.remote->batch_name(change, name_);
+    job_.remote->codec().batch_name(change, name_);
   } catch (const Unfit& unfit) {
     reject_(std::move(change), unfit.what());
     return std::nullopt;
@@ -92,7 +92,7 @@ RequestPtr Batcher::from_bucket(Buckets::iterator bucket) {
   size_t count = 1;
   std::string objection;
   try {
-    count = job_.remote->compose(rest, *request);
+    count = job_.remote->codec().compose(rest, *request);
   } catch (const Unfit& unfit) {
     objection = unfit.what();
   }

@@ -9,7 +9,7 @@ namespace settle {
 struct Candidate : Amendment {
   /// What a plan's spool keeps of it, beside its key and `problem`.
   struct Found {
-    Sighting sighting;
+    ScannedRow sighting;
     bool maybe_known = false;
     bool has_id = false;    ///< The plan keeps one for its new change.
     bool unfit = false;     ///< `problem` is the remote's objection, and not a fault of the row itself.

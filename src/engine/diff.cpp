@@ -19,13 +19,13 @@ class Differ {
         }) {}
 
   /// Looks up every key that was seen.
-  void probe(Sightings& seen) {
-    while (seen.next()) candidates_.add(seen.key(), {seen.sighting(), true}, seen.problem());
+  void probe(SortedRows& seen) {
+    while (seen.next()) candidates_.add(seen.key(), {seen.row(), true}, seen.problem());
     candidates_.flush();
   }
 
-  /// Walks the sightings and the ledger side by side, both in key order. Returns how many keys are desired.
-  int64_t merge(Sightings& seen, bool every_key) {
+  /// Walks the sorted rows and the ledger side by side, both in key order. Returns how many keys are desired.
+  int64_t merge(SortedRows& seen, bool every_key) {
     std::string after;
     Prefetch<Fingerprints> known([&](Fingerprints& page) {
       const bool more = job_.ledger.fingerprints(job_.state.id, after, page);
@@ -35,12 +35,12 @@ class Differ {
     int64_t desired = 0;
     bool more = seen.next();
     const auto advance = [&] {
-      desired += seen.sighting().present ? 1 : 0;
-      if (is_keyless(seen.key()) && seen.sighting().present) keyless_.insert(without_key(record_of(seen.sighting())));
+      desired += seen.row().present ? 1 : 0;
+      if (is_keyless(seen.key()) && seen.row().present) keyless_.insert(without_key(record_of(seen.row())));
       more = seen.next();
     };
     const auto add_unknown = [&] {
-      if (seen.sighting().present) candidates_.add(seen.key(), {seen.sighting(), false}, seen.problem());
+      if (seen.row().present) candidates_.add(seen.key(), {seen.row(), false}, seen.problem());
       advance();
     };
     while (const Fingerprints* page = known.next()) {
@@ -59,19 +59,19 @@ class Differ {
   }
 
  private:
-  void compare_known(std::string_view key, const std::optional<Digest>& last_seen, const Sightings* seen,
+  void compare_known(std::string_view key, const std::optional<Digest>& last_seen, const SortedRows* seen,
                      bool every_key) {
-    const bool present = seen != nullptr && seen->sighting().present;
-    if (!every_key && (present ? last_seen == seen->sighting().digest : !last_seen)) {
+    const bool present = seen != nullptr && seen->row().present;
+    if (!every_key && (present ? last_seen == seen->row().digest : !last_seen)) {
       plan_.report.diff.unchanged += present ? 1 : 0;
     } else if (seen != nullptr) {
-      candidates_.add(key, {seen->sighting(), true}, seen->problem());
+      candidates_.add(key, {seen->row(), true}, seen->problem());
     } else {
       candidates_.add(key, {{}, true}, {});
     }
   }
 
-  Record record_of(const Sighting& sighting) { return {*plan_.shape, cells_.at(sighting.offset, sighting.size)}; }
+  Record record_of(const ScannedRow& sighting) { return {*plan_.shape, cells_.at(sighting.offset, sighting.size)}; }
 
   [[nodiscard]] Digest without_key(const Record& record) const {
     const Shape key(job_.definition.key_columns());
@@ -85,11 +85,11 @@ class Differ {
 
   void screen(Candidate& candidate) {
     const Op op = op_for(candidate.reason);
-    if (!is_put(op) || !job_.remote->screens(op)) return;
+    if (!is_put(op) || !job_.remote->codec().screens(op)) return;
     const Change change{
         .open = {.latest = {.op = op}}, .payload = {.record = record_of(candidate.found.sighting)}, .set = &plan_.set};
     try {
-      job_.remote->screen(change);
+      job_.remote->codec().screen(change);
     } catch (const Unfit& unfit) {
       candidate.problem = unfit.what();
       candidate.found.unfit = true;
@@ -102,13 +102,13 @@ class Differ {
     const bool edited = reason == Reason::created || reason == Reason::updated;
     plan_.findings.puts += edited ? 1 : 0;
     plan_.findings.withdrawals += reason == Reason::withdrawn ? 1 : 0;
-    const Sighting& sighting = candidate.found.sighting;
+    const ScannedRow& sighting = candidate.found.sighting;
     if ((edited || reason == Reason::removed) && sighting.behind && !candidate.was_open)
       ++plan_.report.missed_by_watermark;
     if (reason == Reason::invalid) {
       ++diff.invalid;
       plan_.findings.unsure_of_keys |= (plan_.computed_keys && is_keyless(candidate.entry.key)) ||
-                                       (plan_.paged && candidate.problem == Sightings::duplicate_key);
+                                       (plan_.paged && candidate.problem == SortedRows::duplicate_key);
       if (plan_.invalid.size() < most_invalid_listed)
         plan_.invalid.emplace_back(candidate.entry.key, candidate.problem);
     } else if (opens_change(reason)) {
@@ -168,16 +168,16 @@ Op op_for(Reason reason) {
   }
 }
 
-void find_differences(Job& job, Sightings& sightings, Coverage coverage, Plan& plan) {
+void find_differences(Job& job, SortedRows& sorted, Coverage coverage, Plan& plan) {
   Differ differ(job, plan);
   if (coverage == Coverage::some_rows) {
-    differ.probe(sightings);
+    differ.probe(sorted);
   } else {
-    plan.next.desired = differ.merge(sightings, coverage == Coverage::all_keys);
+    plan.next.desired = differ.merge(sorted, coverage == Coverage::all_keys);
   }
-  plan.report.rows_read = static_cast<int64_t>(sightings.rows());
+  plan.report.rows_read = static_cast<int64_t>(sorted.rows());
   plan.findings.deletes = plan.report.diff.remove;
-  plan.findings.no_rows = coverage != Coverage::some_rows && sightings.rows() == 0;
+  plan.findings.no_rows = coverage != Coverage::some_rows && sorted.rows() == 0;
   plan.holds = apply_guards(plan.findings, job.definition.policy);
 
   const IdRange block = IdRange::of(job.state.id);

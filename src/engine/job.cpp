@@ -1,6 +1,48 @@
 #include "engine/job.h"
 
+#include "engine/pace.h"
+
 namespace settle {
+namespace {
+
+class LedgerPace final : public SharedPace {
+ public:
+  explicit LedgerPace(Job& job) : job_(job) {}
+
+  std::optional<Time> paused_until(const Connection& connection) override {
+    return Pace(job_, connection).paused_until();
+  }
+
+  bool try_leave(const Connection& connection, const Request& request) override {
+    if (!job_.held_lock) return true;
+    bool may_leave = false;
+    job_.ledger.transact([&] {
+      Pace pace(job_, connection);
+      std::optional<Time> next;
+      may_leave = pace.allow(1, next) == 1;
+      if (may_leave) pace.count(request);
+    });
+    return may_leave;
+  }
+
+  void note(const Connection& connection, const Request& answered) override {
+    if (job_.held_lock) job_.ledger.transact([&] { Pace(job_, connection).note(answered); });
+  }
+
+ private:
+  Job& job_;
+};
+
+}  // namespace
+
+ReadContext read_context_of(Job& job) { return {job.env, job.definition.name, std::make_shared<LedgerPace>(job)}; }
+
+RecordHistory history_of(Job& job) {
+  return {job.ledger.longest_key(), [&job](std::string key) {
+            const ChangeId base = load_entries(job.ledger, job.state.id, {std::move(key)}).front().standing().base;
+            return base == 0 ? "" : job.payloads.payload(base).record.json();
+          }};
+}
 
 bool Job::lock(Right right) {
   if (state.id == 0) {

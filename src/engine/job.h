@@ -7,33 +7,12 @@
 #include "base/log.h"
 #include "config/project.h"
 #include "engine/abandoned.h"
+#include "fields/record_history.h"
+#include "interfaces/environment.h"
 #include "ledger/payloads.h"
-#include "remotes/remote.h"
-#include "sources/source.h"
+#include "reading/query_reader.h"
 
 namespace settle {
-
-/// Chooses the kind of source and remote for a reconciler. Any thread may call it.
-class Wiring {
- public:
-  virtual ~Wiring() = default;
-  virtual std::unique_ptr<Source> source(const Connection& connection) = 0;
-  /// Compiles its templates and rules, and throws at a mistake in them.
-  virtual std::unique_ptr<Remote> remote(const Reconciler& reconciler) = 0;
-};
-
-/// Everything outside the engine.
-struct Environment {
-  const Project& project;
-  Ledger& ledger;
-  Wiring& wiring;
-  Clock& clock;
-  Log& log;
-  /// Once true, what is in flight is finished and recorded, and nothing more is begun.
-  std::function<bool()> stop = [] { return false; };
-  /// Without threads, the same replies always give the same run.
-  bool threads = true;
-};
 
 /// One reconciler, for the length of one command.
 struct Job {
@@ -66,6 +45,10 @@ struct Job {
   std::unique_ptr<Remote> remote;
   std::string address;  ///< The remote's, today.
 };
+
+/// What the job's queries need. Their pace is kept in the ledger while the job holds its lock.
+ReadContext read_context_of(Job& job);
+RecordHistory history_of(Job& job);
 
 using OpenPage = std::function<void(std::vector<OpenChange>&)>;
 /// Visits the changes that were open when it began, a page at a time. `visit` may write.

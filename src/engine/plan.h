@@ -5,9 +5,10 @@
 #include <utility>
 
 #include "engine/claims.h"
-#include "engine/lookups.h"
-#include "engine/sightings.h"
+#include "engine/job.h"
+#include "fields/lookups.h"
 #include "model/guard.h"
+#include "scan/sorted_rows.h"
 
 namespace settle {
 

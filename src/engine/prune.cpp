@@ -94,7 +94,7 @@ void prune_uploads(const Environment& env) {
   const Time before = env.clock.now() - env.project.upkeep().keep_history;
   for (const auto& [inbox, connection] : env.project.connections()) {
     const std::string& name = inbox;
-    const auto oldest = connection.is<InboxSettings>() ? env.ledger.upload_after(name, 0) : std::nullopt;
+    const auto oldest = connection.traits.takes_uploads ? env.ledger.upload_after(name, 0) : std::nullopt;
     for (bool more = oldest && oldest->received_at < before; more && !env.stop();)
       env.ledger.transact([&] { more = env.ledger.prune_uploads(name, before, at_once) == at_once; });
   }

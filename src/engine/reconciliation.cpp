@@ -115,7 +115,7 @@ bool Reconciliation::prepare() {
   job.run = shared_.run;
   job.remote = env_.wiring.remote(job.definition);
   try {
-    job.remote->check_rules();
+    job.remote->codec().check_rules();
   } catch (const Error& lax) {  // Some remotes do acknowledge with an empty body, so only `check` refuses it.
     job.log(Level::warning, lax.what());
   }
@@ -123,8 +123,9 @@ bool Reconciliation::prepare() {
   job.remote->prepare(nullptr);
   if (!env_.stop() && job.lock(Right::send)) {
     recover(job);
-    job.remote->save_with(
-        [&ledger = job.ledger, id = job.state.id](const SavedRows& saved) { ledger.add_saved_rows(id, saved); });
+    if (Undoer* undoer = job.remote->undoer())
+      undoer->save_with(
+          [&ledger = job.ledger, id = job.state.id](const SavedRows& saved) { ledger.add_saved_rows(id, saved); });
     return true;
   }
   const std::string why = env_.stop() ? "stopped before its turn" : "another run is busy with it";
@@ -156,6 +157,7 @@ void Reconciliation::record_differences(bool full) {
   } else {
     apply(job, *plan);
   }
+  scanner.committed();
   scanned_at_ = plan->set.found_at;
   if (plan->deferred > 0) {
     const std::string why = fmt::format("{} changed while another run was sending, and is left for the next",
@@ -172,16 +174,15 @@ void Reconciliation::record_differences(bool full) {
 void Reconciliation::check_without_source() {
   Job& job = job_.value();
   if (job.ledger.tally(job.state.id).total == 0) return;
-  job.remote->check_fields(job.ledger.change_set(IdRange::of(job.state.id).last).value().shape);
+  job.remote->codec().check_fields(job.ledger.change_set(IdRange::of(job.state.id).last).value().shape);
   const auto scanning = job.lock_scan();
   report_.counts += follow_edit(job);
 }
 
 bool Reconciliation::reads_closed_inbox() const {
   const auto is_closed = [&](const Connection* source) {
-    const auto* inbox = std::get_if<InboxSettings>(&source->settings);
-    if (inbox == nullptr || inbox->process || shared_.options.every_inbox) return false;
-    job_.value().log(Level::info, fmt::format("not scanned, until the inbox '{}' has process = true", source->name));
+    if (source->traits.switched_off.empty() || shared_.options.every_inbox) return false;
+    job_.value().log(Level::info, "not scanned, " + source->traits.switched_off);
     return true;
   };
   return std::ranges::any_of(job_.value().definition.sources(), is_closed);

@@ -40,7 +40,7 @@ auto terms_of(const ReconcilerState& state) {
 /// An acknowledgement can be sound, and yet show that the definition is not.
 std::string odd_remote_id(const Reconciler& definition, const Change& member, const Verdict& verdict) {
   if (verdict.outcome != Outcome::acknowledged) return {};
-  if (member.op() == Op::create && verdict.remote_id.empty() && !definition.send(Op::create).remote_id.empty())
+  if (member.op() == Op::create && verdict.remote_id.empty() && definition.send(Op::create).expects_remote_id)
     return "`remote_id` found nothing in the reply, which `settle explain` shows";
   if (member.op() == Op::update && !member.remote_id.empty() && !verdict.remote_id.empty() &&
       verdict.remote_id != member.remote_id)

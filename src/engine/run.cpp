@@ -107,7 +107,8 @@ class Lanes {
 
 /// Whether it, or any that it needs, reads the ledger, and so should see what the others did in this run.
 bool goes_last(const Project& project, const std::optional<Reconciler>& reconciler) {
-  return reconciler && (std::ranges::any_of(reconciler->sources(), &Connection::is<LedgerSettings>) ||
+  return reconciler && (std::ranges::any_of(reconciler->sources(),
+                                            [](const Connection* source) { return source->traits.reads_ledger; }) ||
                         std::ranges::any_of(reconciler->needs, [&](const Need& need) {
                           return need.reconciler.text != reconciler->name &&
                                  goes_last(project, project.select({&need.reconciler.text, 1}).front()->reconciler);

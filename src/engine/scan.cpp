@@ -8,7 +8,7 @@
 #include "base/strings.h"
 #include "engine/diff.h"
 #include "engine/queue.h"
-#include "sources/query_specs.h"
+#include "reading/query_specs.h"
 
 namespace settle {
 namespace {
@@ -80,8 +80,16 @@ class Scanner::Suspects {
     return complete ? std::nullopt : std::optional(std::move(keys));
   }
 
+  /// Adds the keys that the source named as changed.
+  void add_named(const std::vector<KeyValues>& named, const KeyFormat& format) {
+    std::vector<std::string> keys;
+    for (const KeyValues& values : named) keys.push_back(format.of(values));
+    for (const Entry& entry : load_entries(job_.ledger, job_.state.id, std::move(keys)))
+      expected_[entry.key] = entry.seen.has_value();
+  }
+
   /// Takes over the keys of rows that would update or delete a record, and passes the other rows on.
-  void sift(const std::vector<EncodedRow>& rows, Sightings& sightings) {
+  void sift(const std::vector<EncodedRow>& rows, SortedRows& sorted) {
     std::vector<std::string> keys;
     std::ranges::transform(rows, std::back_inserter(keys), &EncodedRow::key);
     const std::vector<Entry> entries = load_entries(job_.ledger, job_.state.id, std::move(keys));
@@ -92,7 +100,7 @@ class Scanner::Suspects {
       if (expected_.contains(row.key) || (entry.known() && (differs || entry.open))) {
         expected_[row.key] = true;
       } else {
-        sightings.add(row, false);
+        sorted.add(row, false);
       }
     }
   }
@@ -134,31 +142,25 @@ Scanner::Scanner(Job& job)
     : job_(job),
       began_(job.now()),
       lookups_(job.definition),
-      lookups_digest_(lookups_.load(job)),
-      query_(job, *job.definition.source, spec_of(job.definition)),
+      lookups_digest_(lookups_.load(read_context_of(job))),
+      query_(read_context_of(job), *job.definition.source, spec_of(job.definition)),
       facts_(query_->facts),
-      encoder_(job, facts_, lookups_),
+      encoder_(job.definition, facts_, lookups_, history_of(job)),
       shape_(job.shapes.emplace_back(encoder_.shape())),
       key_digest_(digest_of(encoder_.key_format().of(std::vector<std::string>(job.definition.key.size())))) {
   const Digest columns = facts_.shapeless ? job.state.desired_digest.value_or(0) : digest_columns(facts_.columns);
   const Digest settings =
       digest_desired(job.definition, query_.address()) ^ key_digest_ ^ digest_columns(encoder_.unsent());
   desired_digest_ = (settings & of_definition) | (columns & ~of_definition);
-  if (!facts_.shapeless) job.remote->check_fields(shape_);
+  if (!facts_.shapeless) job.remote->codec().check_fields(shape_);
   for (const std::string& field : job.definition.scoped_fields) {
     if (facts_.shapeless || shape_.find(field) || Shape(encoder_.unsent()).find(field)) continue;
     job.log(Level::warning,
             fmt::format("a client's scope names '{}', which its records lack, so that client sees none", field));
   }
   // A record's state changes without any one column that says so, and the ledger is read whole in any case.
-  const bool may_go_on = job.state.desired_digest == desired_digest_ && !job.definition.source->is<LedgerSettings>();
-  watermark_ = Watermark::parse(may_go_on ? job.state.watermark : "", lookups_digest_);
-}
-
-std::string Scanner::missing_index() {
-  const auto column = encoder_.watermark_column();
-  const Connection& source = *job_.definition.source;
-  return column && (source.is<SqliteSettings>() || source.is<ServerSettings>()) ? query_->unindexed(*column) : "";
+  const bool may_go_on = job.state.desired_digest == desired_digest_ && !job.definition.source->traits.reads_ledger;
+  start_ = {may_go_on ? job.state.watermark : "", lookups_digest_, began_};
 }
 
 std::unique_ptr<Plan> Scanner::new_plan() const {
@@ -175,7 +177,7 @@ std::unique_ptr<Plan> Scanner::new_plan() const {
   plan->set = {.run = job_.run, .found_at = began_, .nonce = random_nonce(), .shape = shape_};
   plan->shape = &shape_;
   plan->computed_keys = encoder_.computes_key();
-  plan->paged = job_.definition.source->is<HttpSettings>();
+  plan->paged = job_.definition.source->traits.pages_may_shift;
   return plan;
 }
 
@@ -188,10 +190,8 @@ bool Scanner::refresh_is_due() const {
 std::unique_ptr<Plan> Scanner::scan(bool force_full) {
   const auto& swept_at = job_.state.swept_at;
   const bool sweep_is_due = !swept_at || began_ - *swept_at >= job_.definition.sweep_every || began_ < *swept_at;
-  std::string scratch;
-  const auto bound = watermark_.bound(began_, scratch);
   std::unique_ptr<Plan> plan;
-  if (bound && !force_full && !sweep_is_due && !refresh_is_due()) plan = incremental(*bound);
+  if (!force_full && !sweep_is_due && !refresh_is_due()) plan = incremental();
   if (!plan) {
     lookups_.forget_counts();
     plan = full();
@@ -204,11 +204,6 @@ std::unique_ptr<Plan> Scanner::scan(bool force_full) {
   return plan;
 }
 
-bool Scanner::observe(WatermarkScan& mark, std::span<const Value> row) const {
-  const auto column = encoder_.watermark_column();
-  return column && mark.observe(row[*column]);
-}
-
 std::unique_ptr<Plan> Scanner::full() {
   const Policy& policy = job_.definition.policy;
   auto plan = new_plan();
@@ -218,45 +213,43 @@ std::unique_ptr<Plan> Scanner::full() {
     plan->stale_before = began_ - policy.refresh_every.value();
     plan->next.oldest_sent_at = began_;
   }
-  Sightings sightings(plan->cells);
-  WatermarkScan mark(watermark_, true, began_, facts_.horizon);
-  query_.read(query_->all(), [&](const RowBatch& batch) {
-    for (size_t row = 0; row < batch.size(); ++row)
-      sightings.add(encoder_.encode(batch[row]), observe(mark, batch[row]));
+  SortedRows sorted(plan->cells);
+  const std::unique_ptr<TrackedRead> read = query_->read_all(start_);
+  query_.read(read->rows, [&](const RowBatch& batch) {
+    for (size_t row = 0; row < batch.size(); ++row) sorted.add(encoder_.encode(batch[row]), read->observe(batch[row]));
     return true;
   });
   query_.close();
-  const Watermark next = mark.finish(job_.now(), job_.definition.overlap);
-  plan->next.watermark = next.store();
-  if (!mark.sortable()) {
-    job_.log(Level::warning, fmt::format("every scan is full, because the watermark {} does not sort by time: {}",
-                                         job_.definition.watermark.text, next.unsortable()));
-  }
+  TrackedRead::End end = read->finish(job_.now());
+  plan->next.watermark = std::move(end.cursor);
+  if (!end.warning.empty()) job_.log(Level::warning, end.warning);
   // A record that was kept until it was sent is then no longer desired, though its row has not changed.
   const bool afresh =
       plan->findings.redefined || plan->stale_before || (policy.mode == Mode::mirror && policy.keep_unsent);
-  find_differences(job_, sightings, afresh ? Coverage::all_keys : Coverage::all_rows, *plan);
+  find_differences(job_, sorted, afresh ? Coverage::all_keys : Coverage::all_rows, *plan);
   return plan;
 }
 
-std::unique_ptr<Plan> Scanner::incremental(const Value& bound) {
+std::unique_ptr<Plan> Scanner::incremental() {
+  const std::unique_ptr<TrackedRead> read = query_->read_changes(start_);
+  if (!read) return nullptr;
   auto plan = new_plan();
   plan->report.kind = ScanKind::incremental;
-  Sightings sightings(plan->cells);
-  WatermarkScan mark(watermark_, false, began_, facts_.horizon);
+  SortedRows sorted(plan->cells);
   Suspects suspects(job_);
   plan->rechecked = suspects.add_open();
+  suspects.add_named(read->keys, encoder_.key_format());
 
   size_t recent = 0;
   std::vector<EncodedRow> rows;
-  const bool whole = query_.read(query_->since(encoder_.watermark_column().value(), bound), [&](const RowBatch& batch) {
+  const bool whole = query_.read(read->rows, [&](const RowBatch& batch) {
     rows.clear();
     for (size_t row = 0; row < batch.size(); ++row) {
-      observe(mark, batch[row]);
+      read->observe(batch[row]);
       rows.push_back(encoder_.encode(batch[row]));
     }
-    suspects.sift(rows, sightings);
-    return mark.sortable() && (recent += rows.size()) <= most_worth_reading(job_.state.desired);
+    suspects.sift(rows, sorted);
+    return !read->needs_full_read() && (recent += rows.size()) <= most_worth_reading(job_.state.desired);
   });
   if (!whole) return nullptr;
 
@@ -265,7 +258,7 @@ std::unique_ptr<Plan> Scanner::incremental(const Value& bound) {
   if (!keys.empty() && encoder_.converts_key()) return nullptr;
   query_.read(query_->with_keys(encoder_.key_columns(), std::move(keys)), [&](const RowBatch& batch) {
     for (size_t index = 0; index < batch.size(); ++index) {
-      if (const EncodedRow& row = encoder_.encode(batch[index]); suspects.found(row.key)) sightings.add(row, false);
+      if (const EncodedRow& row = encoder_.encode(batch[index]); suspects.found(row.key)) sorted.add(row, false);
     }
     return true;
   });
@@ -274,8 +267,8 @@ std::unique_ptr<Plan> Scanner::incremental(const Value& bound) {
     return nullptr;
   }
   query_.close();
-  plan->next.watermark = mark.finish(job_.now(), job_.definition.overlap).store();
-  find_differences(job_, sightings, Coverage::some_rows, *plan);
+  plan->next.watermark = read->finish(job_.now()).cursor;
+  find_differences(job_, sorted, Coverage::some_rows, *plan);
   return plan;
 }
 

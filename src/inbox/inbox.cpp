@@ -91,7 +91,8 @@ std::unique_ptr<Source> inbox_source(Ledger& ledger, const Connection& connectio
   const UploadReader checks_the_settings(ledger, connection);
   std::vector<std::string> columns = std::get<InboxSettings>(connection.settings).key;
   columns.insert(columns.end(), {"record", "client", "received_at"});
-  const auto fill = [&ledger, &connection, may_write](const SuppliedTable::Wanted& /*wanted*/,
+  const auto fill = [&ledger, &connection, may_write](const QuerySpec& /*spec*/,
+                                                      const SuppliedTable::Wanted& /*wanted*/,
                                                       const SuppliedTable::Add& add) {
     Inbox(ledger, connection).look(may_write, [&] { add_rows(ledger, connection, add); });
   };

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "config/connection.h"
+#include "interfaces/source.h"
 #include "ledger/ledger.h"
-#include "sources/source.h"
 
 namespace settle {
 

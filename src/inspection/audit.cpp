@@ -9,7 +9,7 @@
 #include "base/json.h"
 #include "base/strings.h"
 #include "model/cell.h"
-#include "sources/query_specs.h"
+#include "reading/query_specs.h"
 
 namespace settle {
 namespace {
@@ -38,15 +38,14 @@ bool are_alike(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-Audit::Audit(Job& job)
-    : job_(job),
-      listing_{.name = job.definition.name, .desired = actual_of(job.definition).query, .key = job.definition.key},
-      listing_job_(job.env, listing_),
-      desired_(job, *job.definition.source, spec_of(job.definition), actual_of(job.definition).normalize),
-      actual_(listing_job_, *actual_of(job.definition).source, actual_spec_of(job.definition),
-              actual_of(job.definition).normalize, [this](const Query::Facts& facts) {
+Audit::Audit(const ReadContext& context, const Reconciler& reconciler, const RecordHistory& history)
+    : reconciler_(reconciler),
+      listing_{.name = reconciler.name, .desired = actual_of(reconciler).query, .key = reconciler.key},
+      desired_(context, reconciler, history, *reconciler.source, spec_of(reconciler), actual_of(reconciler).normalize),
+      actual_(context, listing_, history, *actual_of(reconciler).source, actual_spec_of(reconciler),
+              actual_of(reconciler).normalize, [this](const Snapshot::Facts& facts) {
                 const Shape listed(facts.columns);
-                for (const auto& typed : job_.definition.types) {
+                for (const auto& typed : reconciler_.types) {
                   if (listed.find(typed.first.text)) listing_.types.push_back(typed);
                 }
                 for (const Setting& column : listing_.key) {
@@ -58,7 +57,7 @@ Audit::Audit(Job& job)
                 }
               }) {
   std::vector<std::string> names = desired_.shape().names();
-  const Shape key(job.definition.key_columns());
+  const Shape key(reconciler.key_columns());
   std::erase_if(names, [&](const std::string& name) { return key.find(name) || !actual_.shape().find(name); });
   compared_ = Shape(std::move(names));
 }
@@ -103,16 +102,16 @@ void Audit::judge(std::vector<AuditSide::Row>& ours, std::span<const AuditSide::
   }
 }
 
-AuditTotals Audit::run(const std::function<void(const Finding&)>& visit) {
+AuditTotals Audit::run(int64_t acknowledged, const std::function<void(const Finding&)>& visit) {
   AuditTotals totals;
   desired_.read(compared_);
   totals.actual = actual_.read(compared_);
-  const int64_t known = job_.state.desired - job_.ledger.tally(job_.state.id).total;
-  if (totals.actual == 0 && known > 0 && known >= job_.definition.policy.guard.min_records) {
-    throw Error(Fault::unavailable,
-                fmt::format("the remote lists nothing, though it has acknowledged about {}", counted(known, "record")),
-                fmt::format("look at it, and at [actual]; if it is really empty, run `settle resend {} --all`",
-                            job_.definition.name));
+  if (totals.actual == 0 && acknowledged > 0 && acknowledged >= reconciler_.policy.guard.min_records) {
+    throw Error(
+        Fault::unavailable,
+        fmt::format("the remote lists nothing, though it has acknowledged about {}", counted(acknowledged, "record")),
+        fmt::format("look at it, and at [actual]; if it is really empty, run `settle resend {} --all`",
+                    reconciler_.name));
   }
   const std::function count = [&](const Finding& finding) {
     ++totals.matches.at(static_cast<size_t>(finding.match));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "inspection/audit_side.h"
 
 namespace settle {
@@ -38,12 +40,14 @@ struct AuditTotals {
 class Audit {
  public:
   /// Compiles both queries. Throws Error.
-  explicit Audit(Job& job);
+  Audit(const ReadContext& context, const Reconciler& reconciler, const RecordHistory& history);
 
   /// Reads both sides whole, and only then gives each finding, in the order of the keys. Throws Error.
-  AuditTotals run(const std::function<void(const Finding&)>& visit);
+  /// `acknowledged` is about how many records the ledger says that the remote holds. If there are many and the remote
+  /// lists none, the listing is not believed.
+  AuditTotals run(int64_t acknowledged, const std::function<void(const Finding&)>& visit);
 
-  [[nodiscard]] const Reconciler& reconciler() const { return job_.definition; }
+  [[nodiscard]] const Reconciler& reconciler() const { return reconciler_; }
   [[nodiscard]] const Shape& compared() const { return compared_; }
   /// The record's fields that the remote does not list.
   [[nodiscard]] std::vector<std::string> not_compared() const;
@@ -56,9 +60,8 @@ class Audit {
              const std::function<void(const Finding&)>& visit);
   std::vector<std::string> differing(const AuditSide::Row& ours, const AuditSide::Row& theirs);
 
-  Job& job_;
+  const Reconciler& reconciler_;
   Reconciler listing_;  ///< The remote's rows, as if they were desired.
-  Job listing_job_;
   AuditSide desired_;
   AuditSide actual_;
   Shape compared_;

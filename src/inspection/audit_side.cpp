@@ -6,18 +6,19 @@
 
 namespace settle {
 
-AuditSide::AuditSide(Job& job, const Connection& source, const QuerySpec& spec, const Setting& normalize,
-                     const std::function<void(const Query::Facts&)>& before_encoding)
-    : lookups_(job.definition) {
+AuditSide::AuditSide(const ReadContext& context, const Reconciler& reconciler, const RecordHistory& history,
+                     const Connection& source, const QuerySpec& spec, const Setting& normalize,
+                     const std::function<void(const Snapshot::Facts&)>& before_encoding)
+    : lookups_(reconciler) {
   if (!normalize.empty()) {
     normalize_ = Expression::scalar(expressions_, normalize, "`normalize`", {{"@value"}});
     if (!normalize_.fields().empty()) throw Error(normalize.place, "`normalize` must be an expression of @value alone");
   }
-  for (const Setting& column : job.definition.key) key_fields_.add(column.text);
-  lookups_.load(job);
-  const Query::Facts& facts = query_.emplace(job, source, spec)->facts;
+  for (const Setting& column : reconciler.key) key_fields_.add(column.text);
+  lookups_.load(context);
+  const Snapshot::Facts& facts = query_.emplace(context, source, spec)->facts;
   if (before_encoding) before_encoding(facts);
-  encoder_.emplace(job, facts, lookups_);
+  encoder_.emplace(reconciler, facts, lookups_, history);
 }
 
 const std::string& AuditSide::normalized(const EncodedRow& row) {
@@ -41,7 +42,7 @@ const std::string& AuditSide::normalized(const EncodedRow& row) {
 
 int64_t AuditSide::read(const Shape& compared) {
   RowEncoder& encoder = encoder_.value();
-  Reading& query = query_.value();
+  QueryReader& query = query_.value();
   encoder.compare_on(compared);
   int64_t rows = 0;
   std::string value;

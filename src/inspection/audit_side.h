@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/sorter.h"
-#include "engine/reading.h"
-#include "engine/row_encoder.h"
+#include "fields/row_encoder.h"
+#include "reading/query_reader.h"
 
 namespace settle {
 
@@ -22,26 +22,27 @@ class AuditSide {
     std::string problem;  ///< Why it is invalid, if it is.
   };
 
-  /// Compiles the query. `before_encoding` may still fit the job's definition to its columns.
-  AuditSide(Job& job, const Connection& source, const QuerySpec& spec, const Setting& normalize,
-            const std::function<void(const Query::Facts&)>& before_encoding = {});
+  /// Compiles the query. `before_encoding` may still fit the definition to its columns.
+  AuditSide(const ReadContext& context, const Reconciler& reconciler, const RecordHistory& history,
+            const Connection& source, const QuerySpec& spec, const Setting& normalize,
+            const std::function<void(const Snapshot::Facts&)>& before_encoding = {});
 
   [[nodiscard]] const Shape& shape() const { return encoder_->shape(); }
-  /// Returns how many rows there are.
+  /// Reads and sorts every row, and returns how many there are.
   int64_t read(const Shape& compared);
 
-  /// Of the next group. None at the end.
+  /// The normalised key of the next group of rows. None at the end.
   [[nodiscard]] std::optional<std::string_view> key() const { return more_ ? std::optional(key_) : std::nullopt; }
   /// Takes the next rows that have one normalised key. A row with no key is a group by itself.
   void take(std::vector<Row>& group);
-  /// Valid until the next call.
+  /// The record is valid until the next call.
   Record record(const Row& row) { return {shape(), reader_.value().at(row.plain.offset, row.plain.size)}; }
 
  private:
   const std::string& normalized(const EncodedRow& row);
 
   Lookups lookups_;
-  std::optional<Reading> query_;
+  std::optional<QueryReader> query_;
   std::optional<RowEncoder> encoder_;
   sqlite::Database expressions_ = expression_database();
   Expression normalize_;

@@ -54,8 +54,8 @@ class Previewer {
       example.fields = record_of(candidate).changed_from(job_.payloads.payload(entry.before.base).record);
       for (const std::string& field : example.fields) ++preview_.changed_fields[field];
     }
-    if (looks_ && preview_.examples.size() < most_examples)
-      example.present = job_.remote->look_at(record_of(candidate));
+    if (looks_ && job_.remote->inspector() != nullptr && preview_.examples.size() < most_examples)
+      example.present = job_.remote->inspector()->look_at(record_of(candidate));
     add_example(std::move(example));
   }
 
@@ -218,11 +218,9 @@ std::vector<std::string> check(const Environment& env, const Definition& definit
   std::vector<std::string> unchecked;
   const auto compile = [&](std::string_view what, const std::vector<const Connection*>& sources,
                            const std::function<void()>& step) {
-    for (const Connection* source : sources) {
-      if (!source->is<LedgerSettings>()) env.wiring.source(*source);
-    }
+    for (const Connection* source : sources) env.wiring.source(env, *source);
     try {
-      if (!connect && std::ranges::any_of(sources, &Connection::is_distant))
+      if (!connect && std::ranges::any_of(sources, [](const Connection* source) { return source->traits.distant; }))
         throw Error(Fault::unavailable, "that takes --connect");
       step();
     } catch (const Error& error) {
@@ -233,17 +231,17 @@ std::vector<std::string> check(const Environment& env, const Definition& definit
   if (const auto& actual = job.definition.actual) {
     std::vector<const Connection*> both = job.definition.sources();
     both.push_back(actual->source);
-    compile("[actual] was", both, [&] { Audit{job}; });
+    compile("[actual] was", both, [&] { Audit(read_context_of(job), job.definition, history_of(job)); });
   }
   if (job.definition.remote == nullptr) return unchecked;
   job.remote = env.wiring.remote(job.definition);
-  job.remote->check_rules();
+  job.remote->codec().check_rules();
   Lookups lookups(job.definition);
   const FieldRules rules(job.definition, lookups);
   std::optional<Scanner> scanner;
   compile("the query and its fields were", job.definition.sources(), [&] { scanner.emplace(job); });
   if (scanner) advise_an_index(job, scanner->missing_index());
-  const bool may_look = scanner && (connect || !job.definition.remote->is_distant());
+  const bool may_look = scanner && (connect || !job.definition.remote->traits.distant);
   const auto prepare = [&] { job.remote->prepare(may_look ? scanner->shape() : nullptr); };
   connect ? prepare() : without_secrets(prepare);
   if (connect) job.remote->reach();

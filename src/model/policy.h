@@ -51,6 +51,8 @@ struct Policy {
   bool can_probe = false;
   bool pulled = false;  ///< The remote comes for its records, and `ack_within` is its lease.
   std::optional<Duration> idempotency_window;
+  /// How long a request that got no answer may still be applied. Zero if the remote cannot apply one late.
+  Duration lands_within{};
 
   [[nodiscard]] const PerOp& of(Op op) const { return ops.at(static_cast<size_t>(op)); }
 };

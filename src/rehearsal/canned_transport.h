@@ -4,8 +4,8 @@
 
 #include "config/definitions.h"
 #include "config/scenario.h"
-#include "remotes/remote.h"
-#include "remotes/transport.h"
+#include "interfaces/remote.h"
+#include "interfaces/transport.h"
 
 namespace settle {
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <list>
 
+#include "connectors/ledger/ledger_views.h"
 #include "ledger/sqlite/sqlite_store.h"
 #include "remotes/kinds.h"
 #include "remotes/pull/pull_remote.h"
@@ -20,7 +21,9 @@ class Scenery final : public Wiring, public Log {
   Scenery(const Project& project, const Fixtures& fixtures, Clock& clock, Performance& performance)
       : project_(project), fixtures_(fixtures), clock_(clock), performance_(performance) {}
 
-  std::unique_ptr<Source> source(const Connection& connection) override { return fixtures_.source(connection); }
+  std::unique_ptr<Source> source(const Environment& env, const Connection& connection) override {
+    return connection.traits.reads_ledger ? ledger_source(env) : fixtures_.source(connection);
+  }
 
   std::unique_ptr<Remote> remote(const Reconciler& reconciler) override {
     if (reconciler.policy.pulled) return pull_remote(reconciler);

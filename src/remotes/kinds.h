@@ -3,9 +3,9 @@
 #include <memory>
 
 #include "config/definitions.h"
+#include "interfaces/remote.h"
+#include "interfaces/transport.h"
 #include "remotes/auth/token_store.h"
-#include "remotes/remote.h"
-#include "remotes/transport.h"
 
 // Chooses among the kinds of remote that a Transport carries, which is all but SQL.
 namespace settle {

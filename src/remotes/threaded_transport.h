@@ -7,7 +7,7 @@
 #include <mutex>
 #include <thread>
 
-#include "remotes/transport.h"
+#include "interfaces/transport.h"
 
 namespace settle {
 

@@ -14,14 +14,6 @@ namespace {
 
 constexpr size_t page_size = 1000;
 
-/// Whether an update names its record by the remote's own id.
-bool sends_remote_id(const Reconciler& reconciler) {
-  const Send& send = reconciler.send(Op::update);
-  const std::string text =
-      send.request.text + send.item.text + send.body.value_or(Setting{}).text + send.statement.text;
-  return reconciler.remote->remote_kind >= RemoteKind::exec || lower(text).find("@remote_id") != std::string::npos;
-}
-
 }  // namespace
 
 AuditRepair::AuditRepair(Job& job, bool repair, bool adopt, std::string by)
@@ -56,7 +48,7 @@ Amender::Objection AuditRepair::mend(Amender& amender, Entry& entry, const Noted
   const bool new_id = !remote_id.empty() && remote_id != known_id;
   if (new_id) amender.set_remote_id(entry, known_id = remote_id);
   const bool there = noted.match != Match::missing;
-  const bool findable = noted.same_key || (sends_remote_id(job_.definition) && !known_id.empty());
+  const bool findable = noted.same_key || (job_.definition.send(Op::update).sends_remote_id && !known_id.empty());
   if (there && !findable && !once && entry.open) {
     amender.begun(entry).guard = Guard::spelling;
     ++held_;
@@ -91,7 +83,8 @@ Amender::Objection AuditRepair::queue(Amender& amender, Entry& entry, const Note
 }
 
 RepairReport AuditRepair::apply() {
-  const std::unique_ptr<Plan> plan = Scanner(job_).scan(true);
+  Scanner scanner(job_);
+  const std::unique_ptr<Plan> plan = scanner.scan(true);
   RepairReport report;
   job_.ledger.transact([&] {
     settle::apply(job_, *plan);
@@ -118,6 +111,7 @@ RepairReport AuditRepair::apply() {
     if (adopt_ && report.rows_affected > 0) job_.keep_address();
     job_.ledger.save(job_.state);
   });
+  scanner.committed();
   return report;
 }
 

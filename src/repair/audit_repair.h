@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/job.h"
 #include "inspection/audit.h"
 #include "repair/amender.h"
 #include "repair/repair.h"

@@ -53,9 +53,9 @@ std::string nothing_saved(Job& job, RunId run) {
 
 RepairReport undo(const Environment& env, const Reconciler& reconciler, const UndoOrder& order) {
   Job job(env, reconciler);
-  if (reconciler.remote->remote_kind != RemoteKind::sql)
-    throw Error({reconciler.file}, "only writes to a SQL `table` can be undone");
   job.remote = env.wiring.remote(reconciler);
+  Undoer* undoer = job.remote->undoer();
+  if (undoer == nullptr) throw Error({reconciler.file}, "only writes to a SQL `table` can be undone");
   if (order.apply) lock_for_a_person(job);
   job.address = job.remote->address();
   RepairReport report;
@@ -66,7 +66,7 @@ RepairReport undo(const Environment& env, const Reconciler& reconciler, const Un
       throw Error(Fault::usage, fmt::format("run {} wrote to another address than today's", order.run));
     const std::vector<Payload> written = written_over(job, *saved);
     mark_spent(job, *saved, written);
-    const std::vector<Restoration> results = job.remote->restore(*saved, written, order.apply);
+    const std::vector<Restoration> results = undoer->restore(*saved, written, order.apply);
     std::vector<std::string> keys;
     std::vector<size_t> done;
     for (size_t index = results.size(); index-- > 0;) {

@@ -17,9 +17,8 @@ Overview overview_of(const Environment& env, std::span<const std::string> names)
   });
   if (names.empty() || !reconcilers.empty()) overview.reconcilers = statuses_of(env, reconcilers);
   for (const auto& [name, connection] : env.project.connections()) {
-    const auto* inbox = std::get_if<InboxSettings>(&connection.settings);
-    if (inbox == nullptr || (!names.empty() && std::ranges::count(names, name) == 0)) continue;
-    overview.inboxes.push_back({name, inbox->process, env.ledger.callers(name)});
+    if (!connection.traits.takes_uploads || (!names.empty() && std::ranges::count(names, name) == 0)) continue;
+    overview.inboxes.push_back({name, connection.traits.switched_off.empty(), env.ledger.callers(name)});
     std::erase_if(overview.inboxes.back().callers, [](const Calls& calls) { return calls.kind != CallKind::upload; });
   }
   return overview;

@@ -9,8 +9,8 @@
 #include "base/strings.h"
 #include "base/text_file.h"
 #include "model/cell.h"
+#include "reading/query_specs.h"
 #include "sources/files/table_file.h"
-#include "sources/query_specs.h"
 #include "sources/scratch/scratch_query.h"
 #include "sql/user_sql.h"
 
@@ -121,7 +121,7 @@ class FixtureSource final : public Source {
   explicit FixtureSource(fs::path file) : file_(std::move(file)) {}
 
   std::string address() override { return "the fixtures"; }
-  std::unique_ptr<Query> open(const QuerySpec& spec) override {
+  std::unique_ptr<Snapshot> open(const QuerySpec& spec) override {
     sqlite::Database database = open_scratch(file_);
     QuerySpec own = spec;
     if (database.prepare("SELECT 1 FROM sqlite_schema WHERE name = ?").with(spec.stand_in).step())

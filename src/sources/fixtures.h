@@ -6,7 +6,7 @@
 
 #include "base/files.h"
 #include "config/project.h"
-#include "sources/source.h"
+#include "interfaces/source.h"
 #include "sql/sqlite.h"
 
 namespace settle {

@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "config/connection.h"
+#include "interfaces/source.h"
 #include "remotes/auth/token_store.h"
-#include "sources/source.h"
 
 namespace settle {
 

@@ -19,13 +19,18 @@ using sql::Failure;
 
 constexpr size_t keys_per_statement = 10'000;
 
-class ServerQuery final : public Query {
+class ServerSnapshot final : public WatermarkSnapshot {
  public:
-  ServerQuery(const DatabaseServer& server, const Connection& connection, const Secrets& secrets, const QuerySpec& spec)
-      : secrets_(secrets), shown_(fmt::format("the source '{}'", connection.name)), sql_(spec.sql), what_(spec.what) {
+  ServerSnapshot(const DatabaseServer& server, const Connection& connection, const Secrets& secrets,
+                 const QuerySpec& spec)
+      : WatermarkSnapshot(spec),
+        secrets_(secrets),
+        shown_(fmt::format("the source '{}'", connection.name)),
+        sql_(spec.sql),
+        what_(spec.what) {
     guarded([&] {
       server_ = server.connect(connection.timeout, spec.stop);
-      facts.horizon = server_->begin_reading();
+      horizon_ = server_->begin_reading();
       whole_ = with_bound({});
       described_ = compile(whole_);
       for (const sql::Column& column : described_) {
@@ -38,13 +43,13 @@ class ServerQuery final : public Query {
     });
   }
 
-  Rows all() override {
+  RowStream all() override {
     const bool as_it_is =
         std::ranges::none_of(described_, [](const sql::Column& column) { return column.kind >= Kind::structure; });
     return rows_of({as_it_is ? whole_ : wrapped(whole_, "1 = 1")});
   }
 
-  Rows since(size_t column, const Value& bound) override {
+  RowStream since(size_t column, const Value& bound) override {
     const std::string text = cell::canonical_of(bound);
     const std::string literal = described_[column].is_number() ? text : server_->quote_text(text);
     const std::string marked = with_bound(literal);
@@ -52,7 +57,7 @@ class ServerQuery final : public Query {
   }
 
   /// Each column is tested apart, which any planner can push down to an index.
-  Rows with_keys(std::vector<size_t> columns, std::vector<std::vector<std::string>> keys) override {
+  RowStream with_keys(std::vector<size_t> columns, std::vector<KeyValues> keys) override {
     std::vector<std::set<std::string>> literals(columns.size());
     for (const auto& key : keys) {
       for (size_t part = 0; part < columns.size(); ++part) {
@@ -151,7 +156,7 @@ class ServerQuery final : public Query {
                        query, filter);
   }
 
-  Rows rows_of(std::vector<std::string> queries) {
+  RowStream rows_of(std::vector<std::string> queries) {
     return [this, queries = std::move(queries), begun = size_t{0}, streaming = false](RowBatch& batch) mutable {
       return guarded([&] {
         for (batch.reset(described_.size()); !batch.full();) {
@@ -182,8 +187,8 @@ class ServerSource final : public Source {
   explicit ServerSource(const Connection& connection) : connection_(connection), secrets_(connection.folder) {}
 
   std::string address() override { return DatabaseServer(connection_, secrets_).address(); }
-  std::unique_ptr<Query> open(const QuerySpec& spec) override {
-    return std::make_unique<ServerQuery>(DatabaseServer(connection_, secrets_), connection_, secrets_, spec);
+  std::unique_ptr<Snapshot> open(const QuerySpec& spec) override {
+    return std::make_unique<ServerSnapshot>(DatabaseServer(connection_, secrets_), connection_, secrets_, spec);
   }
 
  private:

@@ -38,10 +38,14 @@ void add_forms(const std::vector<std::string>& key, std::vector<Value>& table) {
   for (const auto& row : rows) table.insert(table.end(), row.begin(), row.end());
 }
 
-class SqliteQuery final : public Query {
+class SqliteSnapshot final : public WatermarkSnapshot {
  public:
-  SqliteQuery(sqlite::Database database, std::string shown, const QuerySpec& spec)
-      : database_(std::move(database)), shown_(std::move(shown)), sql_(spec.sql), what_(spec.what) {
+  SqliteSnapshot(sqlite::Database database, std::string shown, const QuerySpec& spec)
+      : WatermarkSnapshot(spec),
+        database_(std::move(database)),
+        shown_(std::move(shown)),
+        sql_(spec.sql),
+        what_(spec.what) {
     database_.interrupt_when(spec.stop);
     database_.execute("BEGIN");
     database_.query_integer("SELECT count(*) FROM sqlite_schema");  // Starts the snapshot.
@@ -55,12 +59,12 @@ class SqliteQuery final : public Query {
     }
   }
 
-  Rows all() override {
+  RowStream all() override {
     return [this](RowBatch& batch) { return read(whole_.statement, batch); };
   }
 
-  Rows since(size_t column, const Value& bound) override {
-    return guarded([&]() -> Rows {
+  RowStream since(size_t column, const Value& bound) override {
+    return guarded([&]() -> RowStream {
       filtered_ = compile("?1").statement;
       if (filtered_.parameters().empty())
         filtered_ = database_.prepare(wrapped(at_or_after(fmt::format("c{}", column), "?1")));
@@ -69,7 +73,7 @@ class SqliteQuery final : public Query {
     });
   }
 
-  Rows with_keys(std::vector<size_t> columns, std::vector<std::vector<std::string>> keys) override {
+  RowStream with_keys(std::vector<size_t> columns, std::vector<KeyValues> keys) override {
     key_columns_ = std::move(columns);
     keys_ = std::move(keys);
     filtered_ = {};
@@ -171,7 +175,7 @@ class SqliteQuery final : public Query {
   std::string what_;
   sqlite::UserStatement whole_;
   std::vector<size_t> key_columns_;
-  std::vector<std::vector<std::string>> keys_;
+  std::vector<KeyValues> keys_;
   std::vector<Value> key_table_;
   sqlite::Rows key_rows_;
   sqlite::Statement filtered_;
@@ -183,9 +187,10 @@ Error cannot_read(const std::string& shown, std::string_view why) {
   return {Fault::unavailable, fmt::format("cannot read {}: {}", shown, why)};
 }
 
-std::unique_ptr<Query> sqlite_query(sqlite::Database database, const std::string& shown, const QuerySpec& spec) {
+std::unique_ptr<WatermarkSnapshot> sqlite_query(sqlite::Database database, const std::string& shown,
+                                                const QuerySpec& spec) {
   try {
-    return std::make_unique<SqliteQuery>(std::move(database), shown, spec);
+    return std::make_unique<SqliteSnapshot>(std::move(database), shown, spec);
   } catch (const sqlite::Failure& failure) {
     throw cannot_read(shown, failure.what());
   }

@@ -14,7 +14,7 @@ class SqliteSource final : public Source {
 
   std::string address() override { return Secrets(connection_.folder).resolve(path_); }
 
-  std::unique_ptr<Query> open(const QuerySpec& spec) override {
+  std::unique_ptr<Snapshot> open(const QuerySpec& spec) override {
     const std::string shown = fmt::format("the source '{}' ({})", connection_.name, path_.text);
     try {
       return sqlite_query({connection_.folder / address(), sqlite::Database::Access::read, connection_.timeout}, shown,

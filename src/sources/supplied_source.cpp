@@ -13,13 +13,13 @@ class SuppliedSource final : public ScratchSource {
       TableSettings settings{supplied.name};
       for (const std::string& column : supplied.json_columns)
         settings.types.emplace_back(Setting{column}, ColumnType::json);
-      add({std::move(settings), name, [supplied = std::move(supplied)](ScratchTable& table, const QuerySpec& /*spec*/) {
+      add({std::move(settings), name, [supplied = std::move(supplied)](ScratchTable& table, const QuerySpec& spec) {
              table.begin(supplied.columns);
              const auto wanted = [&](std::string_view column) {
                return table.words().has_star() || table.words().has(column);
              };
              int64_t rows = 0;
-             supplied.fill(wanted, [&](std::span<const Value> row) { table.add(++rows, row); });
+             supplied.fill(spec, wanted, [&](std::span<const Value> row) { table.add(++rows, row); });
            }});
     }
   }

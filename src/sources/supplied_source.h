@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sources/source.h"
+#include "interfaces/source.h"
 
 namespace settle {
 
@@ -13,7 +13,7 @@ struct SuppliedTable {
   std::string name;
   std::vector<std::string> columns;
   std::vector<std::string> json_columns;
-  std::function<void(const Wanted&, const Add&)> fill;
+  std::function<void(const QuerySpec&, const Wanted&, const Add&)> fill;
 };
 
 /// `settings` are whatever decides its rows, for its address.

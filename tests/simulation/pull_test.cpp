@@ -67,7 +67,9 @@ class Market final : public Wiring, public Log {
     std::string key;
   };
 
-  std::unique_ptr<Source> source(const Connection& connection) override { return sqlite_source(connection); }
+  std::unique_ptr<Source> source(const Environment& /*env*/, const Connection& connection) override {
+    return sqlite_source(connection);
+  }
   std::unique_ptr<Remote> remote(const Reconciler& reconciler) override { return pull_remote(reconciler); }
   void write(Level /*level*/, std::string_view /*subject*/, std::string_view /*message*/) override {}
   void progress(std::string_view /*subject*/, std::string_view /*message*/) override {}

@@ -5,7 +5,7 @@
 #include <random>
 #include <set>
 
-#include "remotes/transport.h"
+#include "interfaces/transport.h"
 
 namespace settle::test {
 

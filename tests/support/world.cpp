@@ -51,7 +51,9 @@ class World::Parts final : public Wiring, public Log {
  public:
   explicit Parts(World& world) : world_(world) {}
 
-  std::unique_ptr<Source> source(const Connection& connection) override { return sqlite_source(connection); }
+  std::unique_ptr<Source> source(const Environment& /*env*/, const Connection& connection) override {
+    return sqlite_source(connection);
+  }
   std::unique_ptr<Remote> remote(const Reconciler& reconciler) override {
     return http_remote(reconciler, world_.remote, world_.clock);
   }

@@ -9,10 +9,10 @@ namespace {
 namespace fs = std::filesystem;
 
 TEST_CASE("a folder includes only those above it, and the engine no concrete source, remote or ledger") {
-  const Strings order{"base",   "model",      "sql",    "text",    "config",    "ledger", "remotes", "sources", "inbox",
-                      "engine", "inspection", "repair", "answers", "rehearsal", "report", "server",  "cli"};
-  const Strings interfaces{"sources/source.h", "sources/query_specs.h", "sources/supplied_source.h",
-                           "remotes/remote.h", "ledger/ledger.h",       "ledger/payloads.h"};
+  const Strings order{"base",   "model",      "sql",       "text",       "config", "ledger",  "interfaces", "reading",
+                      "fields", "scan",       "engine",    "inspection", "repair", "answers", "remotes",    "sources",
+                      "inbox",  "connectors", "rehearsal", "report",     "server", "cli"};
+  const Strings interfaces{"ledger/ledger.h", "ledger/payloads.h"};
   const auto folder_of = [](std::string_view path) { return std::string(path.substr(0, path.find('/'))); };
   for (const auto& file : fs::recursive_directory_iterator("src")) {
     const std::string path = file.path().lexically_relative("src");

@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "config/definitions.h"
-#include "remotes/remote.h"
-#include "remotes/transport.h"
+#include "interfaces/remote.h"
+#include "interfaces/transport.h"
 
 namespace settle {
 

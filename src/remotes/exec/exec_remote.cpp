@@ -6,10 +6,11 @@
 
 #include "base/json.h"
 #include "base/strings.h"
+#include "interfaces/remote.h"
 #include "model/cell.h"
-#include "remotes/carried_remote.h"
 #include "remotes/change_json.h"
 #include "remotes/exec/exec.h"
+#include "remotes/operations.h"
 #include "remotes/verdicts.h"
 
 namespace settle {
@@ -71,19 +72,19 @@ std::string last_words_in(const Reply& reply) {
   return words.empty() ? "" : ": " + words;
 }
 
-class ExecRemote final : public CarriedRemote {
+class ExecCodec final : public Codec {
  public:
-  ExecRemote(const Reconciler& reconciler, Transport& transport, Clock& clock)
-      : CarriedRemote(reconciler, transport), clock_(clock), lines_(reconciler) {}
+  ExecCodec(const Reconciler& reconciler, Secrets& secrets, Clock& clock)
+      : reconciler_(reconciler), secrets_(secrets), clock_(clock), lines_(reconciler) {}
 
   void check_fields(const Shape& /*shape*/) const override {}
   void batch_name(const Change& change, std::string& name) override {
-    name = sendable_ops.at(index_of(change.op())) == Op::remove ? "delete" : "put";
+    name = sendable_ops.at(index_of(reconciler_, change.op())) == Op::remove ? "delete" : "put";
   }
 
   size_t compose(std::span<const Change> changes, Request& request) override {
     const Change& first = changes.front();
-    const Send& send = reconciler().send(first.op());
+    const Send& send = reconciler_.send(first.op());
     size_t most = std::min({changes.size(), send.batch, send.batch_given ? send.batch : paced_batch_});
     // Ever smaller, so that a record that kills the program ends up alone.
     if (const auto& progress = first.open.progress; progress && progress->unanswered_since) {
@@ -104,27 +105,27 @@ class ExecRemote final : public CarriedRemote {
         break;
       }
     }
-    request.label = request.target = "EXEC " + reconciler().remote->name;
+    request.label = request.target = "EXEC " + reconciler_.remote->name;
     request.digest = digest_of(request.body);
     return taken;
   }
 
  private:
-  ShownRequest describe(const Request& request) override {
+  ShownRequest show(const Request& request) override {
     std::string command;
-    for (const Setting& word : std::get<ExecSettings>(reconciler().remote->settings).command)
+    for (const Setting& word : std::get<ExecSettings>(reconciler_.remote->settings).command)
       command.append(command.empty() ? "" : " ").append(word.text);
     return {"EXEC", command, {}, request.body};
   }
 
-  void read_reply(Request& request) override {
+  void judge(Request& request) override {
     request.verdicts.clear();
     if (auto verdict = unanswered(request.reply)) return request.verdicts.push_back(std::move(*verdict));
     std::string_view nonsense;
     Answers answers = read_lines(request, nonsense);
     const Verdict silence = without_answer(request.reply, nonsense);
     for (std::optional<Verdict>& verdict : answers.verdicts) {
-      if (verdict && !verdict->detail.empty()) verdict->detail = secrets().quote(std::move(verdict->detail));
+      if (verdict && !verdict->detail.empty()) verdict->detail = secrets_.quote(std::move(verdict->detail));
       request.verdicts.push_back(std::move(verdict).value_or(silence));
     }
     if (const std::string trouble = trouble_in(request.reply);
@@ -164,9 +165,11 @@ class ExecRemote final : public CarriedRemote {
     return {Outcome::unconfirmed,
             nonsense.empty() ? R"(the program ended without one clear {"id", "ok"} for it)" + last_words_in(reply)
                              : fmt::format(R"(the program gave no {{"id", "ok"}} for it, but printed: {})",
-                                           secrets().quote(std::string(nonsense)))};
+                                           secrets_.quote(std::string(nonsense)))};
   }
 
+  const Reconciler& reconciler_;
+  Secrets& secrets_;
   Clock& clock_;
   ChangeJson lines_;
   size_t paced_batch_ = first_batch;
@@ -176,7 +179,7 @@ class ExecRemote final : public CarriedRemote {
 }  // namespace
 
 std::unique_ptr<Remote> exec_remote(const Reconciler& reconciler, Transport& transport, Clock& clock) {
-  return std::make_unique<ExecRemote>(reconciler, transport, clock);
+  return std::make_unique<Remote>(std::make_unique<ExecCodec>(reconciler, transport.secrets, clock), transport);
 }
 
 }  // namespace settle

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "remotes/remote.h"
+#include "interfaces/remote.h"
 
 namespace settle {
 namespace {

@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "config/connection.h"
+#include "interfaces/transport.h"
 #include "remotes/auth/token_store.h"
-#include "remotes/transport.h"
 
 namespace settle {
 

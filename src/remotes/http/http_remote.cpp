@@ -6,10 +6,11 @@
 #include <deque>
 
 #include "base/strings.h"
-#include "remotes/carried_remote.h"
+#include "interfaces/remote.h"
 #include "remotes/http/composer.h"
 #include "remotes/http/endpoint.h"
 #include "remotes/http/rules.h"
+#include "remotes/operations.h"
 
 namespace settle {
 namespace {
@@ -24,13 +25,13 @@ std::string storable_headers(std::string_view lines) {
   return kept;
 }
 
-class HttpRemote final : public CarriedRemote {
+class HttpCodec final : public Codec, private Prober {
  public:
-  HttpRemote(const Reconciler& reconciler, Transport& transport, Clock& clock)
-      : CarriedRemote(reconciler, transport), clock_(clock) {
+  HttpCodec(const Reconciler& reconciler, Secrets& secrets, Clock& clock)
+      : reconciler_(reconciler), secrets_(secrets), clock_(clock) {
     for (const Op op : reconciler.ops()) {
       composers_.emplace_back(reconciler, reconciler.send(op), "POST");
-      rules_.emplace_back(reconciler, op, scope_, transport.secrets);
+      rules_.emplace_back(reconciler, op, scope_, secrets);
     }
     puts_alike_ =
         !reconciler.send(Op::create).overridden && !reconciler.send(Op::update).overridden && !rules_.front().uses_op();
@@ -38,7 +39,7 @@ class HttpRemote final : public CarriedRemote {
     probe_send_ = {.request = reconciler.probe->request};
     probe_composer_.emplace(reconciler, probe_send_, "GET");
     probe_rules_.emplace(reconciler, probe_composer_->uses(Supplied::id) || probe_composer_->uses(Supplied::version),
-                         scope_, transport.secrets);
+                         scope_, secrets);
   }
 
   void check_fields(const Shape& shape) const override {
@@ -66,41 +67,43 @@ class HttpRemote final : public CarriedRemote {
     return compose_by(composer(changes.front().op()), changes, request);
   }
 
+  Prober* prober() override { return probe_composer_ ? this : nullptr; }
+
   void compose_probe(const Change& change, Request& request) override {
     compose_by(probe_composer_.value(), {&change, 1}, request);
   }
 
  private:
-  Composer& composer(Op op) { return composers_[index_of(op)]; }
+  Composer& composer(Op op) { return composers_[index_of(reconciler_, op)]; }
 
   size_t compose_by(Composer& composer, std::span<const Change> changes, Request& request) {
     const size_t taken = composer.compose(changes, secret_cells_, request);
     request.label = composer.has_secrets() ? composer.target(changes.front(), {}) : request.target;
-    secrets().redact(request.label);
+    secrets_.redact(request.label);
     return taken;
   }
 
   void read_secrets() override {
     std::vector<std::string> cells;
-    for (const auto& [name, setting] : std::get<HttpSettings>(reconciler().remote->settings).secrets) {
-      const std::string value = secrets().resolve(setting);
+    for (const auto& [name, setting] : std::get<HttpSettings>(reconciler_.remote->settings).secrets) {
+      const std::string value = secrets_.resolve(setting);
       if (value.empty()) throw Error(setting.place, fmt::format("the secret '{}' is empty", name));
-      secrets().remember(value);
+      secrets_.remember(value);
       cells.push_back(json::quote(value));
     }
     secret_cells_ = std::move(cells);
   }
 
-  ShownRequest describe(const Request& request) override {
+  ShownRequest show(const Request& request) override {
     Request bare{.idempotency_key = request.idempotency_key, .probe = request.probe};
     (request.probe ? probe_composer_.value() : composer(request.op)).compose_all(request.members, bare);
-    const Endpoint endpoint = Endpoint::shown(*reconciler().remote);
+    const Endpoint endpoint = Endpoint::shown(*reconciler_.remote);
     ShownRequest shown{std::string(Endpoint::method(bare)), endpoint.url(bare), {}, std::move(bare.body)};
     endpoint.headers(bare, shown.headers);
     return shown;
   }
 
-  void read_reply(Request& request) override {
+  void judge(Request& request) override {
     Reply& reply = request.reply;
     if (reply.status >= 300) request.retry_after = retry_after(reply, clock_.now());
     if (request.probe && probe_rules_) {
@@ -118,6 +121,8 @@ class HttpRemote final : public CarriedRemote {
         any([](Outcome outcome) { return outcome != Outcome::acknowledged; }) ? storable_headers(reply.headers) : "";
   }
 
+  const Reconciler& reconciler_;
+  Secrets& secrets_;
   Clock& clock_;
   std::vector<std::string> secret_cells_;
   ReplyScope scope_;
@@ -132,7 +137,7 @@ class HttpRemote final : public CarriedRemote {
 }  // namespace
 
 std::unique_ptr<Remote> http_remote(const Reconciler& reconciler, Transport& transport, Clock& clock) {
-  return std::make_unique<HttpRemote>(reconciler, transport, clock);
+  return std::make_unique<Remote>(std::make_unique<HttpCodec>(reconciler, transport.secrets, clock), transport);
 }
 
 }  // namespace settle

@@ -3,9 +3,9 @@
 #include <memory>
 
 #include "config/definitions.h"
+#include "interfaces/remote.h"
+#include "interfaces/transport.h"
 #include "remotes/auth/token_store.h"
-#include "remotes/remote.h"
-#include "remotes/transport.h"
 
 // A request's body is the message, with CRLF. Its target is the envelope's sender, and each of its headers a
 // recipient: "To: ADDRESS", "Cc: ADDRESS" or "Bcc: ADDRESS". A reply has the SMTP code that decided it, and the

@@ -5,9 +5,10 @@
 #include <set>
 
 #include "base/strings.h"
-#include "remotes/carried_remote.h"
+#include "interfaces/remote.h"
 #include "remotes/mail/mail.h"
 #include "remotes/mail/message.h"
+#include "remotes/operations.h"
 #include "remotes/verdicts.h"
 #include "text/template.h"
 
@@ -87,10 +88,10 @@ std::vector<Mailbox> mailboxes_in(const Setting& setting, std::string_view name,
   }
 }
 
-class MailRemote final : public CarriedRemote {
+class MailCodec final : public Codec {
  public:
-  MailRemote(const Reconciler& reconciler, Transport& transport)
-      : CarriedRemote(reconciler, transport), settings_(std::get<MailSettings>(reconciler.remote->settings)) {
+  MailCodec(const Reconciler& reconciler, Secrets& secrets)
+      : reconciler_(reconciler), secrets_(secrets), settings_(std::get<MailSettings>(reconciler.remote->settings)) {
     for (const Op op : reconciler.ops())
       templates_.emplace_back(reconciler.send(op).mail, Supplied(reconciler.need_names()));
     read_connection(nullptr);
@@ -104,7 +105,7 @@ class MailRemote final : public CarriedRemote {
   }
 
   [[nodiscard]] bool screens(Op op) const override {
-    return std::ranges::all_of(templates_[index_of(op)].heading(), &Template::is_known_at_scan);
+    return std::ranges::all_of(templates_[index_of(reconciler_, op)].heading(), &Template::is_known_at_scan);
   }
   void screen(const Change& change) override {
     std::vector<std::string> unused;
@@ -114,7 +115,7 @@ class MailRemote final : public CarriedRemote {
 
   size_t compose(std::span<const Change> changes, Request& request) override {
     const Change& change = changes.front();
-    Templates& mail = templates_[index_of(change.op())];
+    Templates& mail = templates_[index_of(reconciler_, change.op())];
     Message message = address_message(change, request.headers);
     // Bounces go to the connection's address, which is also the one that a server lets it send as.
     request.target = (from_.empty() ? message.from : from_).front().address;
@@ -124,7 +125,7 @@ class MailRemote final : public CarriedRemote {
     if (!mail.text.empty()) mail.text.render(message.text.emplace(), change);
     if (!mail.html.empty()) mail.html.render(message.html.emplace(), change);
     request.body = write_message(message);
-    request.label = excerpt(secrets().quote(fmt::format("MAIL {}", fmt::join(request.headers, ", "))));
+    request.label = excerpt(secrets_.quote(fmt::format("MAIL {}", fmt::join(request.headers, ", "))));
     request.digest = digest_of(request.body, digest_of(request.label));
     return 1;
   }
@@ -136,11 +137,11 @@ class MailRemote final : public CarriedRemote {
       throw Error(settings_.from.place, "`from` must be one address", "put a name with a comma in quotes");
     redirect_to_ = mailboxes_in(settings_.redirect_to, "redirect_to", secrets);
   }
-  void read_secrets() override { read_connection(&secrets()); }
+  void read_secrets() override { read_connection(&secrets_); }
 
   /// Throws Unfit.
   Message address_message(const Change& change, std::vector<std::string>& recipients) {
-    Templates& mail = templates_[index_of(change.op())];
+    Templates& mail = templates_[index_of(reconciler_, change.op())];
     Message message{.from = mail.from.read(change),
                     .to = mail.to.read(change),
                     .cc = mail.cc.read(change),
@@ -173,10 +174,10 @@ class MailRemote final : public CarriedRemote {
   }
 
   /// Decoded, since that is what a person wants to read, and where a secret could be told.
-  ShownRequest describe(const Request& request) override {
+  ShownRequest show(const Request& request) override {
     const Change& change = request.members.front();
-    Templates& mail = templates_[index_of(change.op())];
-    ShownRequest shown{"MAIL", settings_.smtp.empty() ? settings_.maildir.text : reconciler().remote->name};
+    Templates& mail = templates_[index_of(reconciler_, change.op())];
+    ShownRequest shown{"MAIL", settings_.smtp.empty() ? settings_.maildir.text : reconciler_.remote->name};
     std::vector<std::string> unused;
     const Message message = address_message(change, unused);
     const auto add = [&](std::string_view name, const std::vector<Mailbox>& mailboxes) {
@@ -197,21 +198,23 @@ class MailRemote final : public CarriedRemote {
     return shown;
   }
 
-  void read_reply(Request& request) override {
+  void judge(Request& request) override {
     const Reply& reply = request.reply;
     if (auto verdict = unanswered(reply)) {
       request.verdicts = {std::move(*verdict)};
     } else if (reply.status == 250) {
-      if (!reply.headers.empty()) request.warning = "not delivered to " + secrets().quote(reply.headers);
+      if (!reply.headers.empty()) request.warning = "not delivered to " + secrets_.quote(reply.headers);
       request.verdicts = {{Outcome::acknowledged, request.warning}};
     } else {
       const int kind = reply.status / 100;
       const Outcome outcome = kind == 4 ? Outcome::retry : (kind == 5 ? Outcome::refused : Outcome::in_doubt);
       request.verdicts = {
-          {reply.status == smtp_refuses_us ? Outcome::pause : outcome, "SMTP " + secrets().quote(reply.body)}};
+          {reply.status == smtp_refuses_us ? Outcome::pause : outcome, "SMTP " + secrets_.quote(reply.body)}};
     }
   }
 
+  const Reconciler& reconciler_;
+  Secrets& secrets_;
   const MailSettings& settings_;
   std::deque<Templates> templates_;
   std::vector<Mailbox> from_;
@@ -221,7 +224,7 @@ class MailRemote final : public CarriedRemote {
 }  // namespace
 
 std::unique_ptr<Remote> mail_remote(const Reconciler& reconciler, Transport& transport) {
-  return std::make_unique<MailRemote>(reconciler, transport);
+  return std::make_unique<Remote>(std::make_unique<MailCodec>(reconciler, transport.secrets), transport);
 }
 
 std::string mail_address(const Connection& connection, std::string_view place) {

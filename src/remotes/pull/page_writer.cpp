@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 #include "base/strings.h"
-#include "remotes/remote.h"
+#include "interfaces/remote.h"
 
 namespace settle {
 namespace {

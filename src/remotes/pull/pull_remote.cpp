@@ -5,9 +5,9 @@
 namespace settle {
 namespace {
 
-class PullRemote final : public Remote {
+class PullCodec final : public Codec {
  public:
-  explicit PullRemote(const Reconciler& reconciler) : reconciler_(reconciler), writer_(reconciler) {}
+  explicit PullCodec(const Reconciler& reconciler) : reconciler_(reconciler), writer_(reconciler) {}
 
   void check_fields(const Shape& shape) const override { writer_.check_fields(shape); }
   void batch_name(const Change& /*change*/, std::string& name) override { name.clear(); }
@@ -29,8 +29,19 @@ class PullRemote final : public Remote {
 
   /// Replies that were stored while it was pushed say nothing to a consumer.
   void judge(Request& request) override { request.verdicts = {{Outcome::in_doubt}}; }
+
+ private:
+  const Reconciler& reconciler_;
+  PageWriter writer_;
+};
+
+/// Carries nothing, since the consumer comes for its records.
+class NoTransport final : public Transport {
+ public:
+  explicit NoTransport(const Reconciler& reconciler) : Transport({}), reconciler_(reconciler) {}
+
   std::string address() override { return pull_address(reconciler_); }
-  void prepare(const Shape* /*shape*/) override {}
+  void prepare() override {}
   void reach() override {}
   void start(Request& /*request*/) override { require(false, "nothing is sent to a remote that pulls"); }
   void wait(Duration /*limit*/, std::vector<Request*>& /*finished*/) override {}
@@ -38,13 +49,14 @@ class PullRemote final : public Remote {
 
  private:
   const Reconciler& reconciler_;
-  PageWriter writer_;
 };
 
 }  // namespace
 
 std::string pull_address(const Reconciler& reconciler) { return secret_digest("pull " + reconciler.remote->name); }
 
-std::unique_ptr<Remote> pull_remote(const Reconciler& reconciler) { return std::make_unique<PullRemote>(reconciler); }
+std::unique_ptr<Remote> pull_remote(const Reconciler& reconciler) {
+  return std::make_unique<Remote>(std::make_unique<PullCodec>(reconciler), std::make_unique<NoTransport>(reconciler));
+}
 
 }  // namespace settle

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "config/definitions.h"
-#include "remotes/remote.h"
+#include "interfaces/remote.h"
 
 namespace settle {
 

@@ -7,8 +7,8 @@
 #include "base/json.h"
 #include "base/json_object.h"
 #include "base/strings.h"
+#include "interfaces/remote.h"
 #include "model/cell.h"
-#include "remotes/carried_remote.h"
 #include "remotes/sql/database_server.h"
 #include "remotes/sql/transaction.h"
 #include "remotes/threaded_transport.h"
@@ -17,7 +17,7 @@ namespace settle {
 namespace {
 
 /// Its couriers give the verdicts too, since those decide what is committed.
-class SqlTransport final : public ThreadedTransport {
+class SqlTransport final : public ThreadedTransport, private Inspector, private Undoer {
  public:
   SqlTransport(const Reconciler& reconciler, std::filesystem::path stand_in)
       : ThreadedTransport(reconciler.remote->folder),
@@ -63,7 +63,51 @@ class SqlTransport final : public ThreadedTransport {
                    : sqlite_target(writer, file_, timeout);
   }
 
-  Transaction::Save save;
+  Inspector* inspector() override { return this; }
+  Undoer* undoer() override { return this; }
+
+  void check_fit(const Shape& shape) override {
+    try {
+      reader_ = connect(std::min<Duration>(reconciler_.remote->timeout, is_local() ? 200ms : 5s));
+      reader_->check(shape);
+    } catch (const sql::Failure&) {  // A database that is away matters only if there is something to send.
+      reader_.reset();
+    }
+  }
+
+  std::string look_at(const Record& record) override {
+    if (!reader_ || reconciler_.send(Op::update).table.empty()) return {};
+    try {
+      // A transaction settles how a server spells times; on SQLite it would take a lock.
+      if (!is_local()) reader_->begin();
+      const Target::Rows rows = reader_->read(
+          std::array{Change{.open = {.latest = {.op = Op::update}}, .payload = {.record = record}}}, false);
+      if (!is_local()) reader_->execute("ROLLBACK");
+      if (rows.cells.front().empty()) return {};
+      JsonObject present;
+      for (const std::string& name : record.shape().names()) {
+        if (rows.shape->find(name)) present.raw(name, cell::json(Record(*rows.shape, rows.cells.front()).cell(name)));
+      }
+      return json::minify(present.str());
+    } catch (const std::runtime_error&) {  // A plan does not depend on the remote.
+      reader_.reset();
+      return {};
+    }
+  }
+
+  void save_with(const Save& save) override { save_ = save; }
+
+  std::vector<Restoration> restore(const SavedRows& saved, std::span<const Payload> written, bool apply) override {
+    const Reconciler restorer = restorer_of(reconciler_, saved.table);
+    try {
+      prepare();
+      return restore_rows(*connect_for(restorer, reconciler_.remote->timeout), saved, written, apply);
+    } catch (const Error&) {
+      throw;
+    } catch (const std::runtime_error& failure) {
+      throw Error(Fault::unavailable, fmt::format("cannot undo in {}: {}", saved.table, secrets.quote(failure.what())));
+    }
+  }
 
  private:
   class Writer final : public Courier {
@@ -76,7 +120,7 @@ class SqlTransport final : public ThreadedTransport {
         if (!reused)
           target_ = transport_.connect(transport_.connection_.timeout, [&abandoned] { return abandoned.load(); });
         // Closing it rolls back, whatever state it is in.
-        if (!transaction_.run(*target_, request, transport_.save)) target_.reset();
+        if (!transaction_.run(*target_, request, transport_.save_)) target_.reset();
       } catch (const sql::Failure& failure) {
         request.reply = {.kind = Reply::Kind::never_left, .body = failure.what()};
       }
@@ -104,12 +148,13 @@ class SqlTransport final : public ThreadedTransport {
   std::filesystem::path file_;
   std::optional<DatabaseServer> server_;
   std::string address_;
+  Save save_;
+  std::unique_ptr<Target> reader_;  ///< The connection through which a plan looks at the table.
 };
 
-class SqlRemote final : public CarriedRemote {
+class SqlCodec final : public Codec {
  public:
-  SqlRemote(const Reconciler& reconciler, std::unique_ptr<SqlTransport> transport)
-      : CarriedRemote(reconciler, *transport), transport_(std::move(transport)), rules_(reconciler) {}
+  explicit SqlCodec(const Reconciler& reconciler) : reconciler_(reconciler), rules_(reconciler) {}
 
   void check_fields(const Shape& shape) const override { rules_.check_fields(shape); }
   void batch_name(const Change& change, std::string& name) override {
@@ -118,7 +163,7 @@ class SqlRemote final : public CarriedRemote {
 
   size_t compose(std::span<const Change> changes, Request& request) override {
     const Op op = changes.front().op();
-    const Send& send = reconciler().send(op);
+    const Send& send = reconciler_.send(op);
     const std::string_view verb = op == Op::remove ? "DELETE" : (send.insert ? "UPSERT" : "UPDATE");
     request.target =
         send.table.empty() ? "SQL " + excerpt(send.statement.text, 2000) : fmt::format("{} {}", verb, send.table.text);
@@ -130,55 +175,8 @@ class SqlRemote final : public CarriedRemote {
     return taken;
   }
 
-  void prepare(const Shape* shape) override {
-    transport_->prepare();
-    if (shape == nullptr) return;
-    try {
-      reader_ =
-          transport_->connect(std::min<Duration>(reconciler().remote->timeout, transport_->is_local() ? 200ms : 5s));
-      reader_->check(*shape);
-    } catch (const sql::Failure&) {  // A database that is away matters only if there is something to send.
-      reader_.reset();
-    }
-  }
-
-  std::string look_at(const Record& record) override {
-    if (!reader_ || reconciler().send(Op::update).table.empty()) return {};
-    try {
-      // A transaction settles how a server spells times; on SQLite it would take a lock.
-      if (!transport_->is_local()) reader_->begin();
-      const Target::Rows rows = reader_->read(
-          std::array{Change{.open = {.latest = {.op = Op::update}}, .payload = {.record = record}}}, false);
-      if (!transport_->is_local()) reader_->execute("ROLLBACK");
-      if (rows.cells.front().empty()) return {};
-      JsonObject present;
-      for (const std::string& name : record.shape().names()) {
-        if (rows.shape->find(name)) present.raw(name, cell::json(Record(*rows.shape, rows.cells.front()).cell(name)));
-      }
-      return json::minify(present.str());
-    } catch (const std::runtime_error&) {  // A plan does not depend on the remote.
-      reader_.reset();
-      return {};
-    }
-  }
-
-  void save_with(const Transaction::Save& save) override { transport_->save = save; }
-
-  std::vector<Restoration> restore(const SavedRows& saved, std::span<const Payload> written, bool apply) override {
-    const Reconciler restorer = restorer_of(reconciler(), saved.table);
-    try {
-      transport_->prepare();
-      return restore_rows(*transport_->connect_for(restorer, reconciler().remote->timeout), saved, written, apply);
-    } catch (const Error&) {
-      throw;
-    } catch (const std::runtime_error& failure) {
-      throw Error(Fault::unavailable,
-                  fmt::format("cannot undo in {}: {}", saved.table, secrets().quote(failure.what())));
-    }
-  }
-
  private:
-  ShownRequest describe(const Request& request) override {
+  ShownRequest show(const Request& request) override {
     const size_t space = request.target.find(' ');
     ShownRequest shown{request.target.substr(0, space), request.target.substr(space + 1)};
     for (const Change& member : request.members)
@@ -187,20 +185,20 @@ class SqlRemote final : public CarriedRemote {
   }
 
   /// What a rule refused was rolled back, so no stored reply can turn into an acknowledgement.
-  void read_reply(Request& request) override {
+  void judge(Request& request) override {
     if (request.verdicts.empty() || request.reply.kind == Reply::Kind::lost)
       request.verdicts = {{Outcome::in_doubt, request.reply.body}};
   }
 
-  std::unique_ptr<SqlTransport> transport_;
+  const Reconciler& reconciler_;
   Transaction rules_;
-  std::unique_ptr<Target> reader_;
 };
 
 }  // namespace
 
 std::unique_ptr<Remote> sql_remote(const Reconciler& reconciler, const std::filesystem::path& stand_in) {
-  return std::make_unique<SqlRemote>(reconciler, std::make_unique<SqlTransport>(reconciler, stand_in));
+  auto codec = std::make_unique<SqlCodec>(reconciler);
+  return std::make_unique<Remote>(std::move(codec), std::make_unique<SqlTransport>(reconciler, stand_in));
 }
 
 }  // namespace settle

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "config/definitions.h"
-#include "remotes/remote.h"
+#include "interfaces/remote.h"
 
 namespace settle {
 

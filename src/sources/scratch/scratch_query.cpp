@@ -80,7 +80,7 @@ std::vector<std::optional<ColumnType>> match_types(sqlite::Database& database, c
 
 }  // namespace
 
-std::unique_ptr<Query> query_scratch(sqlite::Database database, const std::string& shown, const QuerySpec& spec) {
+std::unique_ptr<Snapshot> query_scratch(sqlite::Database database, const std::string& shown, const QuerySpec& spec) {
   Words words;
   words.add(spec);
   std::vector<std::optional<ColumnType>> types;
@@ -102,9 +102,10 @@ std::unique_ptr<Query> query_scratch(sqlite::Database database, const std::strin
   } catch (const sqlite::Failure& failure) {
     throw cannot_read(shown, failure.what());
   }
-  std::unique_ptr<Query> query = sqlite_query(std::move(database), shown, spec);
+  std::unique_ptr<WatermarkSnapshot> query = sqlite_query(std::move(database), shown, spec);
   query->facts.types = std::move(types);
   query->facts.shapeless = shapeless;
+  query->can_be_indexed = false;
   return query;
 }
 
@@ -114,7 +115,7 @@ std::string ScratchSource::describe(const TableSettings& settings) {
   return text + '\n';
 }
 
-std::unique_ptr<Query> ScratchSource::open(const QuerySpec& spec) {
+std::unique_ptr<Snapshot> ScratchSource::open(const QuerySpec& spec) {
   Words words;
   words.add(spec);
   try {

@@ -5,12 +5,12 @@
 namespace settle {
 
 /// A query on tables that ScratchTable filled. `shown` names the source in errors.
-std::unique_ptr<Query> query_scratch(sqlite::Database database, const std::string& shown, const QuerySpec& spec);
+std::unique_ptr<Snapshot> query_scratch(sqlite::Database database, const std::string& shown, const QuerySpec& spec);
 
 /// A source whose tables are read afresh for each query, and only if it names them.
 class ScratchSource : public Source {
  public:
-  std::unique_ptr<Query> open(const QuerySpec& spec) final;
+  std::unique_ptr<Snapshot> open(const QuerySpec& spec) final;
 
  protected:
   struct Table {

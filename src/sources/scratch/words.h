@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "interfaces/source.h"
 #include "sources/scratch/column_uses.h"
-#include "sources/source.h"
 
 namespace settle {
 

@@ -1,4 +1,4 @@
-#include "engine/lookups.h"
+#include "fields/lookups.h"
 
 #include <fmt/format.h>
 
@@ -6,9 +6,9 @@
 #include <cmath>
 
 #include "base/strings.h"
-#include "engine/reading.h"
 #include "model/cell.h"
-#include "sources/query_specs.h"
+#include "reading/query_reader.h"
+#include "reading/query_specs.h"
 #include "sql/tokens.h"
 
 namespace settle {
@@ -117,9 +117,9 @@ void LookupTable::find_shared_results(size_t column) {
   }
 }
 
-Digest LookupTable::load(Job& job) {
-  Reading reading(job, *definition_.source, spec_of(definition_));
-  const Query::Facts facts = reading->facts;
+Digest LookupTable::load(const ReadContext& context) {
+  QueryReader reading(context, *definition_.source, spec_of(definition_));
+  const Snapshot::Facts facts = reading->facts;
   const Shape& shape = shape_.emplace(facts.columns);
   const auto column_named = [&](const Setting& name) {
     if (const auto found = shape.find(name.text)) return *found;
@@ -197,9 +197,9 @@ Lookups::Lookups(const Reconciler& reconciler) {
   for (const Lookup& lookup : reconciler.lookups) tables_.emplace_back(lookup, expressions_);
 }
 
-Digest Lookups::load(Job& job) {
+Digest Lookups::load(const ReadContext& context) {
   Digest digest = 0;
-  for (LookupTable& table : tables_) digest = digest_of(table.report.name, digest ^ table.load(job));
+  for (LookupTable& table : tables_) digest = digest_of(table.report.name, digest ^ table.load(context));
   return digest;
 }
 

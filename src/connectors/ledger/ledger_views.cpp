@@ -1,4 +1,4 @@
-#include "engine/ledger_views.h"
+#include "connectors/ledger/ledger_views.h"
 
 #include <fmt/format.h>
 
@@ -18,18 +18,19 @@ using Visit = std::function<void(Job& other, const std::vector<Entry>& page)>;
 Value text_or_null(std::string_view text) { return text.empty() ? Value{} : Value::of_text(text); }
 
 /// Only what is open, where `only_open` says that nothing else of a reconciler matters.
-void each_page(Job& job, const std::function<bool(const Reconciler&)>& only_open, const Visit& visit) {
-  job.ledger.snapshot([&] {
-    for (const ReconcilerState& state : job.ledger.reconcilers()) {
-      const auto& defined = job.env.project.definitions();
+void each_page(const Environment& env, const std::string& reader,
+               const std::function<bool(const Reconciler&)>& only_open, const Visit& visit) {
+  env.ledger.snapshot([&] {
+    for (const ReconcilerState& state : env.ledger.reconcilers()) {
+      const auto& defined = env.project.definitions();
       const auto definition = std::ranges::find(defined, state.name, &Definition::name);
       // Unavailable is not empty, so one whose file is broken or gone keeps its rows.
       const Reconciler unknown{.name = state.name, .fields = {{.flags = true}}};
-      Job other(job.env, definition != defined.end() && definition->reconciler ? *definition->reconciler : unknown);
-      if (state.name == job.definition.name) continue;
+      Job other(env, definition != defined.end() && definition->reconciler ? *definition->reconciler : unknown);
+      if (state.name == reader) continue;
       select(other, {}, only_open(other.definition) && state.hold == Guard::none, [&](const std::vector<Entry>& page) {
         visit(other, page);
-        if (job.env.stop()) throw Error(Fault::unavailable, "the scan was interrupted");
+        if (env.stop()) throw Error(Fault::unavailable, "the scan was interrupted");
         return true;
       });
     }
@@ -124,15 +125,16 @@ void add_problems(Job& job, const Entry& entry, const SuppliedTable::Add& add) {
     row("flagged", field, cell::plain(message), found);
 }
 
-void fill_records(Job& job, const SuppliedTable::Wanted& wanted, const SuppliedTable::Add& add) {
+void fill_records(const Environment& env, const std::string& reader, const SuppliedTable::Wanted& wanted,
+                  const SuppliedTable::Add& add) {
   each_page(
-      job, [](const Reconciler&) { return false; },
+      env, reader, [](const Reconciler&) { return false; },
       [&](Job& other, const std::vector<Entry>& page) { add_records(other, page, wanted, add); });
 }
 
-void fill_problems(Job& job, const SuppliedTable::Add& add) {
+void fill_problems(const Environment& env, const std::string& reader, const SuppliedTable::Add& add) {
   each_page(
-      job, [](const Reconciler& reconciler) { return !reconciler.may_flag(); },
+      env, reader, [](const Reconciler& reconciler) { return !reconciler.may_flag(); },
       [&](Job& other, const std::vector<Entry>& page) {
         for (const Entry& entry : page) add_problems(other, entry, add);
       });
@@ -140,18 +142,22 @@ void fill_problems(Job& job, const SuppliedTable::Add& add) {
 
 }  // namespace
 
-std::unique_ptr<Source> ledger_source(Job& job) {
+std::unique_ptr<Source> ledger_source(const Environment& env) {
   using Wanted = SuppliedTable::Wanted;
   using Add = SuppliedTable::Add;
   return supplied_source("ledger",
                          {{"records",
                            {"reconciler", "key", "version", "state", "how", "remote_id", "record", "changed_at"},
                            {"key", "record"},
-                           [&job](const Wanted& wanted, const Add& add) { fill_records(job, wanted, add); }},
+                           [&env](const QuerySpec& spec, const Wanted& wanted, const Add& add) {
+                             fill_records(env, spec.reconciler, wanted, add);
+                           }},
                           {"problems",
                            {"reconciler", "key", "state", "field", "message", "since"},
                            {"key"},
-                           [&job](const Wanted& /*wanted*/, const Add& add) { fill_problems(job, add); }}});
+                           [&env](const QuerySpec& spec, const Wanted& /*wanted*/, const Add& add) {
+                             fill_problems(env, spec.reconciler, add);
+                           }}});
 }
 
 }  // namespace settle

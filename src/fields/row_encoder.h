@@ -2,7 +2,8 @@
 
 #include <span>
 
-#include "engine/field_rules.h"
+#include "fields/field_rules.h"
+#include "fields/record_history.h"
 
 namespace settle {
 
@@ -11,7 +12,7 @@ struct EncodedRow {
   std::string key;
   std::string cells;
   Digest digest = 0;
-  Digest compared = 0;  ///< Of the fields that were given to `compare_on`.
+  Digest compared = 0;  ///< A digest of the fields that were given to `compare_on`.
   std::string problem;  ///< Why it is invalid, if it is.
   bool gone = false;    ///< Its `deleted` column is true.
 };
@@ -20,14 +21,13 @@ struct EncodedRow {
 class RowEncoder {
  public:
   /// Throws if the definition names a column that the query lacks.
-  RowEncoder(Job& job, const Query::Facts& facts, Lookups& lookups);
+  RowEncoder(const Reconciler& reconciler, const Snapshot::Facts& facts, Lookups& lookups, RecordHistory history);
   RowEncoder(const RowEncoder&) = delete;
   RowEncoder& operator=(const RowEncoder&) = delete;
 
   [[nodiscard]] const Shape& shape() const { return shape_; }
-  /// Positions in the query's rows.
+  /// The positions of the key's columns in the query's rows.
   [[nodiscard]] const std::vector<size_t>& key_columns() const { return key_columns_; }
-  [[nodiscard]] std::optional<size_t> watermark_column() const { return watermark_column_; }
   [[nodiscard]] const KeyFormat& key_format() const { return key_format_; }
 
   /// Whether a key may be other than the source spells it, so that the source cannot find it.
@@ -37,9 +37,10 @@ class RowEncoder {
   [[nodiscard]] std::vector<std::string> unsent() const;
   [[nodiscard]] bool computes_key() const { return computes_key_; }
 
+  /// Chooses the fields that `EncodedRow::compared` digests.
   void compare_on(const Shape& fields);
 
-  /// Valid until the next call.
+  /// The result is valid until the next call.
   const EncodedRow& encode(std::span<const Value> values);
 
  private:
@@ -55,7 +56,7 @@ class RowEncoder {
 
   void choose_fields(const Reconciler& reconciler, const Shape& all,
                      const std::vector<std::optional<ColumnType>>& types);
-  std::string previous(Job& job, std::span<const Value> row) const;
+  std::string previous(std::span<const Value> row) const;
   [[nodiscard]] std::string_view cell_of(size_t field) const {
     return {row_.cells.data() + fields_[field].start, fields_[field].size};
   }
@@ -79,7 +80,7 @@ class RowEncoder {
   std::optional<FieldRules> rules_;
   bool converts_key_ = false;
   bool computes_key_ = false;
-  size_t longest_key_;
+  RecordHistory history_;
 
   EncodedRow row_;
   size_t faulty_column_ = 0;

@@ -1,4 +1,4 @@
-#include "engine/sightings.h"
+#include "scan/sorted_rows.h"
 
 #include <fmt/format.h>
 
@@ -7,25 +7,24 @@
 
 namespace settle {
 
-void Sightings::add(const EncodedRow& row, bool behind) {
+void SortedRows::add(const EncodedRow& row, bool behind) {
   if (rows_ == std::numeric_limits<uint32_t>::max())
     throw Error(Fault::usage, fmt::format("the query gives more than the limit of {} rows", rows_));
-  const Sighting sighting{
+  const ScannedRow scanned{
       row.digest, cells_.size(), static_cast<uint32_t>(row.cells.size()), static_cast<uint32_t>(rows_++),
       !row.gone,  behind};
   cells_.append(row.cells);
-  sorter_.add(row.key,
-              row.problem.empty() ? bytes_of(sighting) : buffer_.assign(bytes_of(sighting)).append(row.problem));
+  sorter_.add(row.key, row.problem.empty() ? bytes_of(scanned) : buffer_.assign(bytes_of(scanned)).append(row.problem));
 }
 
-void Sightings::advance() { more_ = sorter_.next(next_key_, next_value_); }
+void SortedRows::advance() { more_ = sorter_.next(next_key_, next_value_); }
 
-bool Sightings::next() {
+bool SortedRows::next() {
   if (!std::exchange(started_, true)) advance();
   if (!more_) return false;
   const auto take = [&] {
-    sighting_ = from_bytes<Sighting>(next_value_);
-    problem_ = next_value_.substr(sizeof(Sighting));
+    row_ = from_bytes<ScannedRow>(next_value_);
+    problem_ = next_value_.substr(sizeof(ScannedRow));
   };
   take();
   if (is_keyless(next_key_)) {  // Each such row is listed, even if another is just like it.
@@ -36,13 +35,13 @@ bool Sightings::next() {
   }
   key_ = next_key_;
   for (advance(); more_ && next_key_ == key_; advance()) {
-    const auto other = from_bytes<Sighting>(next_value_);
-    if (!sighting_.present) {
+    const auto other = from_bytes<ScannedRow>(next_value_);
+    if (!row_.present) {
       take();
-    } else if (other.present && other.digest != sighting_.digest) {
+    } else if (other.present && other.digest != row_.digest) {
       problem_ = duplicate_key;
-      sighting_.digest = digest_of(problem_);
-      sighting_.behind &= other.behind;
+      row_.digest = digest_of(problem_);
+      row_.behind &= other.behind;
     }
   }
   return true;

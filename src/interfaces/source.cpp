@@ -1,4 +1,4 @@
-#include "sources/source.h"
+#include "interfaces/source.h"
 
 namespace settle {
 namespace {

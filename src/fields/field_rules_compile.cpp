@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "engine/field_rules.h"
+#include "fields/field_rules.h"
 
 namespace settle {
 

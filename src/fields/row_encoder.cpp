@@ -1,4 +1,4 @@
-#include "engine/row_encoder.h"
+#include "fields/row_encoder.h"
 
 #include <fmt/format.h>
 
@@ -19,11 +19,9 @@ size_t column_named(const Shape& columns, const Setting& name, std::string_view 
 
 }  // namespace
 
-RowEncoder::RowEncoder(Job& job, const Query::Facts& facts, Lookups& lookups)
-    : key_format_(job.definition.key_columns()),
-      deleted_name_(job.definition.deleted.text),
-      longest_key_(job.ledger.longest_key()) {
-  const Reconciler& reconciler = job.definition;
+RowEncoder::RowEncoder(const Reconciler& reconciler, const Snapshot::Facts& facts, Lookups& lookups,
+                       RecordHistory history)
+    : key_format_(reconciler.key_columns()), deleted_name_(reconciler.deleted.text), history_(std::move(history)) {
   const Shape given(facts.columns);
   if (!reconciler.watermark.empty()) watermark_column_ = column_named(given, reconciler.watermark, "watermark");
   if (!reconciler.deleted.empty()) deleted_column_ = column_named(given, reconciler.deleted, "deleted");
@@ -38,9 +36,9 @@ RowEncoder::RowEncoder(Job& job, const Query::Facts& facts, Lookups& lookups)
   }
   std::vector<std::string> names = facts.columns;
   if (!reconciler.fields.empty() || !reconciler.uses.empty()) {
-    names = rules_.emplace(reconciler, lookups)
-                .bind(names, types, facts.shapeless,
-                      [this, &job](std::span<const Value> row) { return previous(job, row); });
+    names = rules_.emplace(reconciler, lookups).bind(names, types, facts.shapeless, [this](std::span<const Value> row) {
+      return previous(row);
+    });
   }
   const Shape all(names);
   for (const Setting& name : reconciler.key) {
@@ -85,11 +83,10 @@ void RowEncoder::choose_fields(const Reconciler& reconciler, const Shape& all,
   shape_ = Shape(std::move(names), std::move(nested));
 }
 
-std::string RowEncoder::previous(Job& job, std::span<const Value> row) const {
+std::string RowEncoder::previous(std::span<const Value> row) const {
   std::string key;
   key_format_.spell(key, [&](size_t part) { return cell::canonical_of(row[key_columns_[part]]); });
-  const ChangeId base = load_entries(job.ledger, job.state.id, {std::move(key)}).front().standing().base;
-  return base == 0 ? "" : job.payloads.payload(base).record.json();
+  return history_.last_acknowledged(std::move(key));
 }
 
 void RowEncoder::object(size_t field, std::string_view why) {
@@ -166,9 +163,9 @@ void RowEncoder::write_key() {
     usable &= !fields_[field].mistyped;
     return text;
   });
-  if (usable && row_.key.size() > longest_key_) {
+  if (usable && row_.key.size() > history_.longest_key) {
     object(key_fields_.front(),
-           fmt::format("makes a key of over {} bytes, which this ledger cannot hold", longest_key_));
+           fmt::format("makes a key of over {} bytes, which this ledger cannot hold", history_.longest_key));
     usable = false;
   }
   if (!usable) row_.key = keyless(row_.digest);

@@ -1,10 +1,12 @@
-#include "sources/query_specs.h"
+#include "reading/query_specs.h"
 
 namespace settle {
 
 QuerySpec spec_of(const Reconciler& reconciler) {
   QuerySpec spec{reconciler.desired,       "`desired`",      reconciler.name + ".desired",
                  reconciler.key_columns(), reconciler.types, reconciler.key_columns()};
+  spec.watermark = reconciler.watermark.text;
+  spec.overlap = reconciler.overlap;
   for (const Setting* column : {&reconciler.watermark, &reconciler.deleted}) {
     if (!column->empty()) spec.names.push_back(column->text);
   }

@@ -1,4 +1,4 @@
-#include "engine/field_rules.h"
+#include "fields/field_rules.h"
 
 #include <fmt/format.h>
 

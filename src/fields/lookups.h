@@ -3,7 +3,7 @@
 #include <deque>
 #include <unordered_map>
 
-#include "engine/job.h"
+#include "reading/query_reader.h"
 #include "text/expression.h"
 
 namespace settle {
@@ -18,19 +18,20 @@ struct LookupReport {
   std::vector<std::string> examples;  ///< The first few different values that did not match.
 };
 
-/// One of `[lookups]`, in memory.
+/// The rows of one `[lookups.NAME]`, held in memory and indexed by its `match` columns.
 class LookupTable {
  public:
   static constexpr size_t max_bytes = size_t{256} << 20U;
 
   /// Compiles `normalize`, and reads nothing yet.
   LookupTable(const Lookup& definition, sqlite::Database& expressions);
-  /// Returns a digest of its rows, in whatever order they come.
-  Digest load(Job& job);
+  /// Reads the rows, and returns a digest of them that does not depend on their order.
+  Digest load(const ReadContext& context);
 
   /// Throws unless a call with this many values, and this column if it is known, can be answered.
   void check_call(size_t values, const std::optional<std::string>& column, const Place& place) const;
-  /// Valid until the next call. Throws std::runtime_error at a collision.
+  /// Gives the column of the matching row, or NULL. The value is valid until the next call. Throws
+  /// std::runtime_error if several rows match and disagree.
   Value find(std::span<const Value> values, std::string_view column, int64_t record);
 
   LookupReport report;
@@ -41,7 +42,7 @@ class LookupTable {
     std::vector<std::pair<size_t, std::string>> collisions;  ///< A column that cannot be trusted, and why.
   };
 
-  /// Empty if it can match nothing.
+  /// Gives the index key for these values, which is empty if they can match nothing.
   const std::string& key_of(std::span<const Value> values);
   void add_row(std::span<const Value> row);
   void find_shared_results(size_t column);
@@ -65,8 +66,9 @@ class Lookups {
   Lookups(const Lookups&) = delete;
   Lookups& operator=(const Lookups&) = delete;
 
-  /// Returns a digest of all their rows.
-  Digest load(Job& job);
+  /// Reads every lookup, and returns a digest of all their rows.
+  Digest load(const ReadContext& context);
+  /// Defines the SQL function `lookup` in a database of expressions.
   void define_in(sqlite::Database& database);
   /// Throws at a call in `expression` that names a lookup, or once they are loaded a column, that there is not.
   void check_calls(const Setting& expression);

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "engine/lookups.h"
+#include "fields/lookups.h"
 #include "text/template.h"
 
 namespace settle {
@@ -15,21 +15,21 @@ class FieldRules {
   /// A field's name, and what is wrong with it.
   using Faults = std::vector<std::pair<std::string, std::string>>;
 
-  /// Compiles them, and throws at a mistake that shows without the query.
+  /// Compiles the rules, and throws at a mistake that shows without the query.
   FieldRules(const Reconciler& reconciler, Lookups& lookups);
   FieldRules(const FieldRules&) = delete;
   FieldRules& operator=(const FieldRules&) = delete;
 
   /// Gives the names of the longer row: `columns`, then computed fields, then any `flag_fields`. `types` are those of
-  /// `columns`, and grow likewise. With `lenient`, a name that is not among them is NULL, and no mistake.
+  /// `columns`, and grow with the names. With `lenient`, a name that is not among them is NULL, and no mistake.
   std::vector<std::string> bind(std::vector<std::string> columns, std::vector<std::optional<ColumnType>>& types,
                                 bool lenient, Previous previous);
   /// Whether a rule can give that position of the longer row another value than the query did.
   [[nodiscard]] bool sets(size_t position) const;
 
-  /// Valid until the next call.
+  /// Gives the longer row, which is valid until the next call.
   std::span<const Value> apply(std::span<const Value> row);
-  /// Of that row: the flagged fields, and last, if it is invalid, the one that made it so.
+  /// The flagged fields of the last row. If the row is invalid, the field that made it so comes last.
   [[nodiscard]] const Faults& faults() const { return faults_; }
   [[nodiscard]] bool is_invalid() const { return invalid_; }
 
