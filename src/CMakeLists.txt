@@ -20,13 +20,12 @@ settle_library(engine PUBLIC settle_ledger settle_scan)
 settle_library(inspection PUBLIC settle_engine)
 settle_library(repair PUBLIC settle_inspection)
 settle_library(answers PUBLIC settle_engine)
-settle_library(remotes PUBLIC settle_interfaces settle_text PRIVATE CURL::libcurl PkgConfig::gmime PkgConfig::idn2 PkgConfig::re2)
-settle_library(sources PUBLIC settle_remotes settle_reading PRIVATE PkgConfig::re2 PkgConfig::zip PkgConfig::expat ${LIBCSV})
-settle_library(inbox PUBLIC settle_ledger settle_sources PRIVATE PkgConfig::re2)
-settle_library(connectors PUBLIC settle_engine settle_inbox)
+settle_library(connectors PUBLIC settle_engine
+               PRIVATE tomlplusplus::tomlplusplus CURL::libcurl PkgConfig::gmime PkgConfig::idn2 PkgConfig::re2 PkgConfig::zip
+                       PkgConfig::expat ${LIBCSV})
 settle_library(rehearsal PUBLIC settle_repair settle_connectors)
 settle_library(report PUBLIC settle_inspection PRIVATE PkgConfig::xlsxwriter)
-settle_library(server PUBLIC settle_answers settle_inbox settle_report PRIVATE Boost::headers OpenSSL::SSL)
+settle_library(server PUBLIC settle_answers settle_connectors settle_report PRIVATE Boost::headers OpenSSL::SSL)
 
 file(GLOB cli CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(settle ${cli})

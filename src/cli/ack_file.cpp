@@ -8,8 +8,9 @@
 #include "cli/commands.h"
 #include "cli/json_output.h"
 #include "cli/session.h"
+#include "connectors/common/table_files/table_files_source.h"
+#include "connectors/connector.h"
 #include "model/cell.h"
-#include "sources/kinds.h"
 
 namespace settle {
 namespace {
@@ -23,21 +24,21 @@ class AnswerTable {
       : reconciler_(reconciler), key_(reconciler.key_columns()) {
     QuerySpec spec{.sql = {"SELECT * FROM acks"}, .names = key_.names()};
     spec.names.insert(spec.names.end(), own_.names().begin(), own_.names().end());
-    Connection connection{.name = file, .settings = FilesSettings{{FileTable{{"acks"}, {file}}}}};
-    const std::vector<std::string> columns = files_source(connection)->open(spec)->facts.columns;
+    FileTable table{{"acks"}, {file}};
+    const std::vector<std::string> columns = table_files_source(file, {}, {table})->open(spec)->facts.columns;
     for (const std::string& column : columns) {
       // Among them could be the one that says "rejected".
       if (!key_.find(column) && !own_.find(column))
         throw Error({file}, fmt::format("an answer has no column '{}'", column), suggest(column, spec.names));
       // Or the key 1.10 would pass for 1.1.
-      std::get<FilesSettings>(connection.settings).tables.front().types.emplace_back(Setting{column}, ColumnType::text);
+      table.types.emplace_back(Setting{column}, ColumnType::text);
     }
     const Shape given(columns);
     for (const std::string& column : key_.names()) {
       if (!given.find(column) && !given.find("delivery_id") && (key_.find("id") || !given.find("id")))
         throw Error({file}, fmt::format("it has no column '{}', which is in the key, and no delivery_id", column));
     }
-    const auto source = files_source(connection);
+    const auto source = table_files_source(file, {}, {table});
     const auto query = source->open(spec);
     const RowStream rows = query->all();
     RowBatch batch;
@@ -92,7 +93,7 @@ int ack_from_file(const Session& session, const Arguments& arguments, const std:
   const Reconciler& reconciler = session.project.reconciler(arguments.name());
   const std::string file = arguments.text("file");
   std::vector<Answer> answers = answers_in(file, reconciler);
-  hide_secrets(*reconciler.remote, words_in(answers));
+  connector_of(*reconciler.remote).hide_secrets(*reconciler.remote, words_in(answers));
   Digest digest = 0;
   for (const Answer& answer : answers)
     digest = digest_of(answer.id + answer.key + answer.verdict.detail + answer.verdict.remote_id, digest);

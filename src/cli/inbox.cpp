@@ -1,7 +1,5 @@
 // What `list` and `explain` say of an inbox.
 
-#include "inbox/inbox.h"
-
 #include <fmt/format.h>
 
 #include "base/json.h"
@@ -9,19 +7,18 @@
 #include "cli/commands.h"
 #include "cli/json_output.h"
 #include "cli/session.h"
+#include "connectors/connector.h"
 #include "engine/selection.h"
 #include "model/cell.h"
 
 namespace settle {
 namespace {
 
-const std::vector<std::string>& key_of(const Connection& inbox) { return std::get<InboxSettings>(inbox.settings).key; }
-
-JsonObject record_json(const Connection& inbox, const InboxRecord& record) {
+JsonObject record_json(const Inbox& store, const InboxRecord& record) {
   std::vector<json::Part> members;
   json::split(record.record, members);
   JsonObject key;
-  for (const std::string& name : key_of(inbox)) key.raw(name, json::member(members, name));
+  for (const std::string& name : store.key()) key.raw(name, json::member(members, name));
   return JsonObject()
       .object("key", key)
       .text("client", record.client)
@@ -50,7 +47,7 @@ std::string arrival_text(const Arrival& arrival) {
 }
 
 /// `show` returns whether to go on.
-void each_line(Ledger& ledger, const Connection& inbox, bool invalid, bool json,
+void each_line(Ledger& ledger, const Connection& inbox, const Inbox& store, bool invalid, bool json,
                const std::function<bool(const std::string&)>& show) {
   for (std::vector<Arrival> page;
        invalid &&
@@ -60,7 +57,7 @@ void each_line(Ledger& ledger, const Connection& inbox, bool invalid, bool json,
       return;
   }
   const auto show_record = [&](const InboxRecord& one) {
-    return show(json ? record_json(inbox, one).str()
+    return show(json ? record_json(store, one).str()
                      : fmt::format("{}  {}  from {}, upload {}\n", format_time(one.received_at), show_key(one.key),
                                    excerpt(one.client), one.upload));
   };
@@ -90,9 +87,10 @@ int list_inbox(const Session& session, const Connection& inbox, const Arguments&
   const bool json = arguments.has("json");
   const auto limit = arguments.count("limit");
   int64_t shown = 0;
-  Inbox(*session.ledger, inbox).look(false, [&] {
+  const auto store = connector_of(inbox).inbox(*session.ledger, inbox);
+  store->look(false, [&] {
     if (json) console.print(JsonObject().text("name", inbox.name).up_to_list("records"));
-    each_line(*session.ledger, inbox, !selection.state.empty(), json, [&](const std::string& line) {
+    each_line(*session.ledger, inbox, *store, !selection.state.empty(), json, [&](const std::string& line) {
       if (shown == limit) return false;
       ++shown;
       return console.print(json ? (shown == 1 ? "\n" : ",\n") + line : line);
@@ -105,13 +103,14 @@ int list_inbox(const Session& session, const Connection& inbox, const Arguments&
 
 int explain_inbox(const Session& session, const Connection& inbox, const Arguments& arguments, Console& console) {
   const std::vector<std::string> values = selection_in(arguments).key_values;
-  if (values.size() != key_of(inbox).size())
+  const auto store = connector_of(inbox).inbox(*session.ledger, inbox);
+  if (values.size() != store->key().size())
     arguments.fail(
-        fmt::format("name one record by its key: settle explain {} {}", inbox.name, fmt::join(key_of(inbox), " ")));
-  const std::string key = KeyFormat(key_of(inbox)).of(values);
+        fmt::format("name one record by its key: settle explain {} {}", inbox.name, fmt::join(store->key(), " ")));
+  const std::string key = KeyFormat(store->key()).of(values);
   std::vector<Arrival> arrivals;
   std::vector<InboxRecord> latest;
-  Inbox(*session.ledger, inbox).look(false, [&] {
+  store->look(false, [&] {
     arrivals = session.ledger->arrivals(inbox.name, key);
     latest = session.ledger->inbox_records(inbox.name, {&key, 1});
   });
@@ -124,7 +123,7 @@ int explain_inbox(const Session& session, const Connection& inbox, const Argumen
   if (arguments.has("json")) {
     std::vector<JsonObject> objects;
     std::ranges::transform(arrivals, std::back_inserter(objects), arrival_json);
-    JsonObject object = latest.empty() ? JsonObject().raw("record", cell::null) : record_json(inbox, latest.front());
+    JsonObject object = latest.empty() ? JsonObject().raw("record", cell::null) : record_json(*store, latest.front());
     console.print(object.text("name", inbox.name).objects("arrivals", objects).line());
     return 0;
   }

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/json_output.h"
 #include "cli/session.h"
+#include "connectors/registry.h"
 #include "sql/sqlite.h"
 
 namespace settle {
@@ -84,7 +85,7 @@ int init(const Arguments& arguments, Console& console) {
     make_file(folder / file.name, file);
     created.push_back(file.name);
   }
-  const Project project(folder);
+  const Project project(folder, connection_kinds());
   const LedgerPlace place(project);
   bool made = false;
   static_cast<void>(place.open(IfAbsent::create, &made));

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "config/project.h"
+#include "connectors/common/auth/token_store.h"
 #include "ledger/ledger.h"
 #include "ledger/store.h"
-#include "remotes/auth/token_store.h"
 
 namespace settle {
 

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "base/secrets.h"
-#include "remotes/ping.h"
+#include "connectors/common/ping.h"
 #include "report/metrics.h"
 
 namespace settle {

@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 #include "cli/json_output.h"
 #include "model/cell.h"
-#include "rehearsal/stage.h"
+#include "rehearsal/rehearsal.h"
 
 namespace settle {
 namespace {
@@ -54,7 +54,7 @@ std::string count_in(const RunReport& report, const Expectations::Count& count) 
               nested != paths.end() ? fmt::format("did you mean '{}'?", *nested) : suggest(count.path.text, paths));
 }
 
-void compare_traffic(const Expectations& expect, const Performance& done, std::vector<Difference>& found) {
+void compare_traffic(const Expectations& expect, const StepResult& done, std::vector<Difference>& found) {
   const Script& script = done.script;
   if (const auto odd = std::ranges::find(script.exchanges, false, &Exchange::foreseen); odd != script.exchanges.end())
     found.push_back({expect.place, "the request " + odd->request.substr(0, odd->request.find('\n')),
@@ -81,7 +81,7 @@ void compare_traffic(const Expectations& expect, const Performance& done, std::v
   }
 }
 
-std::vector<Difference> compare(const Expectations& expect, const Performance& done, Fixtures& fixtures) {
+std::vector<Difference> compare(const Expectations& expect, const StepResult& done, Fixtures& fixtures) {
   std::vector<Difference> found;
   if (const int code = exit_code(health_of(done.report)); code != expect.exit)
     found.push_back({expect.place, "exit", std::to_string(expect.exit), std::to_string(code)});
@@ -113,7 +113,7 @@ std::string indented(std::string_view text, std::string_view margin) {
   return text.size() > longest_shown ? fmt::format("{}{}…\n", out, margin) : out;
 }
 
-void print_details(const std::vector<Difference>& differences, const Performance& done, Console& console) {
+void print_details(const std::vector<Difference>& differences, const StepResult& done, Console& console) {
   for (const auto& [place, what, expected, got] : differences) {
     console.print(fmt::format("\n  {}:{}: {}\n{}{}", place.file, place.line, excerpt(what),
                               console.paint(indented("expected: " + expected, "  - "), Colour::green),
@@ -129,7 +129,7 @@ void print_details(const std::vector<Difference>& differences, const Performance
   console.print("\n");
 }
 
-JsonObject step_json(const std::string& name, const std::vector<Difference>& differences, const Performance& done) {
+JsonObject step_json(const std::string& name, const std::vector<Difference>& differences, const StepResult& done) {
   std::vector<JsonObject> found;
   for (const auto& [place, what, expected, got] : differences)
     found.emplace_back()
@@ -170,12 +170,12 @@ fs::path project_folder(const Arguments& arguments, const fs::path& scenario) {
 int rehearse(const Arguments& arguments, Console& console) {
   const fs::path folder = scenario_folder(arguments);
   const Scenario scenario = Scenario::read(folder);
-  Stage stage(project_folder(arguments, folder), scenario, folder);
+  Rehearsal rehearsal(project_folder(arguments, folder), scenario, folder);
   std::vector<JsonObject> steps;
   Health health = Health::in_step;
   for (const Scenario::Step& step : scenario.steps) {
-    const Performance done = stage.play(step);
-    const std::vector<Difference> differences = compare(step.expect, done, stage.fixtures());
+    const StepResult done = rehearsal.play(step);
+    const std::vector<Difference> differences = compare(step.expect, done, rehearsal.fixtures());
     steps.push_back(step_json(step.name, differences, done));
     if (!arguments.has("json")) {
       console.print(fmt::format(

@@ -6,6 +6,7 @@
 #include "cli/json_output.h"
 #include "cli/monitoring.h"
 #include "cli/session.h"
+#include "connectors/registry.h"
 
 namespace settle {
 namespace {
@@ -49,7 +50,7 @@ Health run_once(const Arguments& arguments, Console& console, const std::functio
     report = run(session->env, {arguments.operands, arguments.has("full"), arguments.count("limit")});
   } catch (const Error& error) {
     // A ledger that is away for good must be noticed, and silence does that.
-    if (error.fault() != Fault::unavailable) send_ping(Project(arguments.folder()), true, console);
+    if (error.fault() != Fault::unavailable) send_ping(Project(arguments.folder(), connection_kinds()), true, console);
     throw;
   }
   Health health = Health::in_step;

@@ -1,11 +1,8 @@
 #include "cli/session.h"
 
-#include "connectors/ledger/ledger_views.h"
-#include "inbox/inbox.h"
+#include "connectors/connector.h"
+#include "connectors/registry.h"
 #include "ledger/sqlite/sqlite_store.h"
-#include "remotes/pull/pull_remote.h"
-#include "remotes/sql/sql_remote.h"
-#include "sources/kinds.h"
 
 namespace settle {
 
@@ -15,23 +12,20 @@ RealWiring::RealWiring(const Project& project, Ledger& ledger, const std::filesy
 }
 
 std::unique_ptr<Source> RealWiring::source(const Environment& env, const Connection& connection) {
-  if (connection.traits.reads_ledger) return ledger_source(env);
-  if (fixtures_) return fixtures_->source(connection);
-  return connection.is<InboxSettings>() ? inbox_source(ledger_, connection, may_write)
-                                        : real_source(connection, *tokens_);
+  if (fixtures_) return fixtures_->source(env, connection);
+  return connector_of(connection).source(env, connection, {*tokens_, may_write});
 }
 
 std::unique_ptr<Remote> RealWiring::remote(const Reconciler& reconciler) {
-  if (reconciler.policy.pulled) return pull_remote(reconciler);
-  if (reconciler.remote->remote_kind == RemoteKind::sql) return sql_remote(reconciler);
+  const Connector& connector = connector_of(*reconciler.remote);
   const std::scoped_lock lock(mutex_);
   auto& transport = transports_[reconciler.remote];
-  if (!transport) transport = real_transport(*reconciler.remote, *tokens_);
-  return remote_over(*transport, reconciler, ledger_.clock());
+  if (!transport) transport = connector.shared_transport(*reconciler.remote, *tokens_);
+  return connector.remote(reconciler, transport.get(), ledger_.clock());
 }
 
 Session::Session(const Arguments& arguments, Console& console, LedgerKind kind, const std::filesystem::path& fixtures)
-    : project(arguments.folder()),
+    : project(arguments.folder(), connection_kinds()),
       ledger(kind == LedgerKind::real ? LedgerPlace(project).open() : std::make_unique<Ledger>(scratch_store())),
       wiring(project, *ledger, fixtures),
       env{project, *ledger, wiring, ledger->clock(), console} {}

@@ -6,13 +6,13 @@
 #include "cli/arguments.h"
 #include "cli/console.h"
 #include "cli/ledger_place.h"
+#include "connectors/connector.h"
 #include "engine/job.h"
-#include "remotes/kinds.h"
-#include "sources/fixtures.h"
+#include "rehearsal/fixtures.h"
 
 namespace settle {
 
-/// The one place that knows which kinds of source, remote and ledger there are.
+/// Asks each connection's connector for its real source or remote, and keeps the transports that reconcilers share.
 class RealWiring final : public Wiring {
  public:
   /// `fixtures`, if not empty, is a folder that stands in for every source.

@@ -1,18 +1,19 @@
 #pragma once
 
+#include <any>
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "base/error.h"
 #include "model/coerce.h"
-#include "model/dates.h"
 #include "model/policy.h"
 
 // A `[connections.NAME]` of settle.toml, checked. Its placeholders are still text here.
 namespace settle {
+
+class ConnectionKind;
 
 using NamedSettings = std::vector<std::pair<std::string, Setting>>;
 
@@ -40,88 +41,12 @@ struct Tls {
   Setting key;
 };
 
-struct SqliteSettings {
-  Setting path;
-};
-
-struct ServerSettings {
-  Setting url;
-  bool is_mysql = false;
-};
-
 using ColumnTypes = std::vector<std::pair<Setting, ColumnType>>;
-
-/// How to take a table that has no types of its own.
-struct TableSettings {
-  std::string name;
-  ColumnTypes types;
-  std::optional<DateOrder> date_order;
-};
-
-struct FileTable : TableSettings {
-  Setting path;
-  Setting sheet;
-  Setting encoding;
-};
-
-struct FilesSettings {
-  std::vector<FileTable> tables;
-};
-
-struct PagedTable : TableSettings {
-  Setting request;
-  Setting ok;
-  Setting rows;
-  Setting next;
-  Setting total;
-};
-
-struct LedgerSettings {};
-
-struct PullSettings {
-  Duration lease = 5min;
-};
-
-struct InboxSettings {
-  std::vector<std::string> key;
-  Setting records;
-  std::string version;
-  bool process = false;
-};
-
-struct HttpSettings {
-  Setting url;
-  NamedSettings headers;
-  NamedSettings secrets;
-  std::vector<Setting> sign;
-  std::string idempotency_header = "Idempotency-Key";
-  std::vector<PagedTable> tables;
-};
-
-enum class StartTls { required, offered, never };
-constexpr auto spellings(StartTls /*tag*/) { return std::to_array<std::string_view>({"required", "offered", "never"}); }
-
-/// It has either `smtp` or `maildir`.
-struct MailSettings {
-  Setting smtp;
-  Setting maildir;
-  Setting from;
-  Setting redirect_to;
-  Setting greeting;
-  std::optional<StartTls> starttls;
-};
-
-struct ExecSettings {
-  std::vector<Setting> command;
-  NamedSettings env;
-};
-
-/// Which settings a `[send]` to it takes.
-enum class RemoteKind { http, sql, mail, exec, pull };
 
 /// What the rest of settle needs to know about a connection, so that it never has to ask for the connection's kind.
 struct ConnectionTraits {
   bool readable = false;  ///< It can be a `source`.
+  bool writable = false;  ///< It can be the `to` of a `[send]`.
   bool distant = false;   ///< Even compiling a query for it, or looking at it, takes the network.
   /// Its rows come from the ledger. Its readers go last in a run, so as to see what the others did, and read it whole.
   bool reads_ledger = false;
@@ -130,15 +55,18 @@ struct ConnectionTraits {
   bool takes_uploads = false;  ///< Clients upload to it through the server, and the ledger keeps their uploads.
   /// Why runs do not read it, as in "until the inbox 'x' has process = true". Empty if they do.
   std::string switched_off;
+  bool one_at_a_time = false;  ///< It takes one request at a time, whatever `concurrency` says.
+  std::string how_to_read;     ///< What to add to its settings so that it can be read, if anything would do.
 };
+
+/// The default of `lands_within`, for the kinds that take that setting.
+constexpr Duration usual_lands_within = 10min;
 
 struct Connection {
   std::string name;
-  std::filesystem::path folder;  ///< The project's, to which its paths are relative.
-  std::variant<SqliteSettings, ServerSettings, FilesSettings, HttpSettings, MailSettings, ExecSettings, LedgerSettings,
-               PullSettings, InboxSettings>
-      settings;
-  std::optional<RemoteKind> remote_kind;  ///< None if it can only be read.
+  std::filesystem::path folder;  ///< The project's folder, to which the connection's paths are relative.
+  const ConnectionKind* kind = nullptr;
+  std::any settings;  ///< The kind's own settings, which only its connector can read.
   ConnectionTraits traits;
   Auth auth;
   Tls tls;
@@ -149,8 +77,8 @@ struct Connection {
   Duration lands_within{};  ///< How long a request that got no answer may still be applied.
 
   template <class Settings>
-  [[nodiscard]] bool is() const {
-    return std::holds_alternative<Settings>(settings);
+  [[nodiscard]] const Settings& settings_as() const {
+    return std::any_cast<const Settings&>(settings);
   }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -14,57 +15,23 @@
 // What a reconciler's file says, checked. Queries, templates and expressions are still text here.
 namespace settle {
 
-/// The templates of `[send.mail]`.
-struct Mail {
-  Setting from;
-  Setting to;
-  Setting cc;
-  Setting bcc;
-  Setting reply_to;
-  Setting subject;
-  Setting text;
-  Setting html;
-};
+class TomlTable;
+struct Reconciler;
 
-/// `[send]` with one operation's overrides applied. A setting that is not given is empty.
+/// `[send]` with one operation's overrides applied. Each connector derives from it to add its own settings.
 struct Send {
-  Place place;
-  bool overridden = false;
-  bool sends_remote_id = false;    ///< The request names its record by the id that the remote gave it.
-  bool expects_remote_id = false;  ///< A rule looks for such an id in the reply.
+  virtual ~Send() = default;
+  /// Takes the connector's own settings from `[send]`, and is then called again with the operation's table.
+  virtual void read(const TomlTable& /*table*/) {}
+  /// Called between those two, to drop the settings of `[send]` for which the operation's table has an alternative.
+  virtual void make_way_for(const TomlTable& /*overrides*/, const Reconciler& /*reconciler*/) {}
 
-  Setting request;
-  NamedSettings headers;
-  Setting content_type;
+  Place place;
+  bool overridden = false;  ///< The operation has a table of its own, such as `[delete]`.
   size_t batch = 1;
   bool batch_given = false;
-  std::optional<size_t> max_bytes;
-  bool atomic = false;
-  Setting item;
-  std::optional<Setting> body;
-  Setting ack;
-  Setting results;
-  Setting batch_ack;
-  Setting remote_id;
-  Setting error;
-  Setting otherwise;
-
-  Setting table;
-  Setting statement;
-  bool insert = true;
-  bool undo = true;
-  // No settings: these are for an undo.
-  bool update = true;
-  bool restores = false;  ///< Values are the table's own, and a row to which others refer is not deleted.
-
-  Mail mail;
-};
-
-struct Probe {
-  Setting request;
-  Setting ack;
-  Setting absent;
-  Setting remote_id;
+  bool sends_remote_id = false;    ///< The request names its record by the id that the remote gave it.
+  bool expects_remote_id = false;  ///< A rule looks for such an id in the reply.
 };
 
 struct Need {
@@ -120,14 +87,20 @@ struct Reconciler {
   Duration sweep_every = 1h;
 
   Policy policy;
-  std::array<Send, sendable_ops.size()> sends;
-  std::optional<Probe> probe;
+  std::array<std::shared_ptr<const Send>, sendable_ops.size()> sends;
+  std::any probe;  ///< What `[probe]` says, if there is one. Only the remote's connector can read it.
   std::vector<Need> needs;
   std::optional<Actual> actual;
 
   Digest digest = 0;  ///< Of every setting, but not of comments or layout.
 
-  [[nodiscard]] const Send& send(Op op) const { return sends.at(static_cast<size_t>(op)); }
+  /// Gives the defaults if the reconciler has no `[send]`.
+  [[nodiscard]] const Send& send(Op op) const;
+  /// For the remote's connector, which knows which type it made.
+  template <class OwnSend>
+  [[nodiscard]] const OwnSend& send_as(Op op) const {
+    return static_cast<const OwnSend&>(send(op));
+  }
   /// The operations that its mode can call for.
   [[nodiscard]] std::span<const Op> ops() const { return {sendable_ops.data(), policy.mode == Mode::mirror ? 3U : 2U}; }
   [[nodiscard]] std::vector<std::string> key_columns() const;

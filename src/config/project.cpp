@@ -68,7 +68,8 @@ std::optional<Error> check_needs(const Reconciler& child, const std::vector<Defi
 
 }  // namespace
 
-Project::Project(fs::path folder, const StandIns& stand_ins) : folder_(std::move(folder)) {
+Project::Project(fs::path folder, ConnectionKinds kinds, const StandIns& stand_ins)
+    : folder_(std::move(folder)), kinds_(std::move(kinds)) {
   const std::string shown(file_name);
   if (std::error_code ignored; !fs::exists(folder_ / shown, ignored)) {
     throw Error(
@@ -87,10 +88,10 @@ Project::Project(fs::path folder, const StandIns& stand_ins) : folder_(std::move
   Secrets::check(ledger_);
   const TomlTable connections = top.table("connections");
   for (const std::string& name : connections.keys())
-    connections_[name] = read_connection(name, connections.table(name), folder_);
-  connections_.try_emplace(
-      "ledger",
-      Connection{.name = "ledger", .settings = LedgerSettings{}, .traits = {.readable = true, .reads_ledger = true}});
+    connections_[name] = read_connection(name, connections.table(name), *this);
+  for (const ConnectionKind* kind : kinds_) {
+    if (const auto connection = kind->built_in()) connections_.try_emplace(connection->name, *connection);
+  }
   upkeep_ = {top.duration("keep_history").value_or(upkeep_.keep_history), top.text("metrics_file").value_or(Setting{}),
              top.text("ping").value_or(Setting{})};
   upkeep_.ledger_schema = path("ledger_schema", upkeep_.ledger_schema).text;

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "config/definitions.h"
+#include "config/connection_kind.h"
 #include "config/serving.h"
 
 namespace settle {
@@ -37,11 +37,13 @@ class Project {
   /// Files that stand for those of the reconcilers, by name.
   using StandIns = std::map<std::string, std::filesystem::path>;
 
-  explicit Project(std::filesystem::path folder, const StandIns& stand_ins = {});
+  /// `kinds` are the kinds of connection that it may declare. Throws Error at a mistake in settle.toml.
+  Project(std::filesystem::path folder, ConnectionKinds kinds, const StandIns& stand_ins = {});
   Project(const Project&) = delete;
   Project& operator=(const Project&) = delete;
 
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+  [[nodiscard]] const ConnectionKinds& kinds() const { return kinds_; }
   /// As written, with any placeholders.
   [[nodiscard]] const Setting& ledger() const { return ledger_; }
   [[nodiscard]] const std::map<std::string, Connection>& connections() const { return connections_; }
@@ -69,6 +71,7 @@ class Project {
   void order_by_needs();
 
   std::filesystem::path folder_;
+  ConnectionKinds kinds_;
   Setting ledger_;
   std::map<std::string, Connection> connections_;
   Upkeep upkeep_;

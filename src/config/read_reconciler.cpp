@@ -101,8 +101,7 @@ ColumnTypes read_types(const TomlTable& table) {
 const Connection& source_named(const TomlTable& table, const Project& project) {
   const Connection& source = connection_named(table.required("source", "shop"), project);
   if (source.traits.readable) return source;
-  table.fail("source", fmt::format("names '{}', which cannot be read", source.name),
-             source.is<HttpSettings>() ? fmt::format("say how in [connections.{}.tables.NAME]", source.name) : "");
+  table.fail("source", fmt::format("names '{}', which cannot be read", source.name), source.traits.how_to_read);
 }
 
 void read_reconciler(Reconciler& reconciler, const TomlTable& table, const Project& project) {
@@ -133,7 +132,7 @@ void read_reconciler(Reconciler& reconciler, const TomlTable& table, const Proje
   const TomlTable send = table.table("send");
   if (!table.has("send")) throw Error(table.place(), "[send] is missing", R"(add it, with to = "CONNECTION")");
   if (send.has("to")) reconciler.remote = &connection_named(send.required("to", "accounts"), project);
-  read_sends(reconciler, table);
+  read_sends(reconciler, table, project.kinds());
   reconciler.policy.idempotency_window = reconciler.remote->idempotency_window;
   reconciler.policy.lands_within = reconciler.remote->lands_within;
   for (const Client& client : project.clients()) {
@@ -143,6 +142,12 @@ void read_reconciler(Reconciler& reconciler, const TomlTable& table, const Proje
   if (reconciler.policy.pulled && project.inbox(reconciler.name) != nullptr)
     throw Error(table.place(), "an inbox has this name too, and a client's `allow` could not tell them apart",
                 "rename one");
+}
+
+const Send& Reconciler::send(Op op) const {
+  static const Send defaults;
+  const auto& own = sends.at(static_cast<size_t>(op));
+  return own ? *own : defaults;
 }
 
 std::vector<std::string> Reconciler::key_columns() const {

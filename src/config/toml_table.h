@@ -13,7 +13,7 @@
 
 namespace settle {
 
-/// Reads a TOML table strictly: a wrong name, type or value is an Error with its line. Private to this folder.
+/// Reads a TOML table strictly: a wrong name, type or value is an Error with its line.
 class TomlTable {
  public:
   using Names = std::vector<std::string>;
@@ -32,6 +32,10 @@ class TomlTable {
   [[noreturn]] void fail(std::string_view key, std::string_view what, std::string_view hint = {}) const;
 
   [[nodiscard]] std::optional<Setting> text(std::string_view key) const;
+  /// Sets `setting` to the text under `key`, and leaves it as it is if there is none.
+  void override_text(std::string_view key, Setting& setting) const {
+    if (auto given = text(key)) setting = std::move(*given);
+  }
   /// Throws if it is absent or blank, showing `example` as its value.
   [[nodiscard]] Setting required(std::string_view key, std::string_view example) const;
   /// A list of strings, or one string.

@@ -20,8 +20,7 @@ std::string text_of(const Reply& reply) {
                                                               : fmt::format("{} {}", reply.status, reply.body);
 }
 
-Syntax syntax_of_body(std::string_view body, RemoteKind kind) {
-  if (kind == RemoteKind::exec) return Syntax::ndjson;
+Syntax syntax_of_body(std::string_view body) {
   if (trim(body).starts_with('<')) return Syntax::xml;
   return trim(body).find_first_of("[{") == 0 ? Syntax::json : Syntax::text;
 }
@@ -37,20 +36,17 @@ const CannedReply* CannedTransport::choose(const std::string& request) {
     ++script_.uses[index];
     return &reply;
   }
-  // Only over HTTP is there no telling what success looks like.
   static const CannedReply success;
-  return reconciler_.remote->remote_kind == RemoteKind::http ? nullptr : &success;
+  return style_.succeeds_by_default ? &success : nullptr;
 }
 
 std::string CannedTransport::render_body(const CannedReply& canned, const Request& request) const {
-  const RemoteKind kind = reconciler_.remote->remote_kind.value();
-  const bool exec = kind == RemoteKind::exec;
   std::vector<Setting> items = canned.items;
-  if (items.empty() && exec && canned.status.value_or(0) == 0) items = {{R"({"id": {{@id}}, "ok": true})"}};
-  const Setting body =
-      canned.body.value_or(Setting{items.empty() ? "" : (exec ? "{{@items}}" : "[{{@items}}]"), canned.place});
+  if (items.empty() && !style_.usual_item.empty() && canned.status.value_or(style_.usual_status) == style_.usual_status)
+    items = {{style_.usual_item}};
+  const Setting body = canned.body.value_or(Setting{items.empty() ? "" : style_.usual_body, canned.place});
   if (body.text.find("{{") == std::string::npos) return body.text;
-  const Syntax syntax = syntax_of_body(body.text, kind);
+  const Syntax syntax = style_.syntax.value_or(syntax_of_body(body.text));
   const Supplied supplied(reconciler_.need_names());
   const auto compile = [&](const Setting& source, const std::string& what) {
     Template compiled(source, what, syntax, supplied);
@@ -79,11 +75,10 @@ Reply CannedTransport::reply_by(const CannedReply& canned, const Request& reques
     clock_.sleep(request.sent_at + connection.timeout - clock_.now());
     return {.kind = Reply::Kind::lost, .body = "no whole reply within " + format_duration(connection.timeout)};
   }
-  const int usual =
-      connection.remote_kind == RemoteKind::mail ? 250 : (connection.remote_kind == RemoteKind::http ? 200 : 0);
-  Reply reply{Reply::Kind::answered, static_cast<int>(canned.status.value_or(usual)), "", render_body(canned, request)};
-  if (connection.remote_kind == RemoteKind::mail) reply.body = fmt::format("{} {}", reply.status, reply.body);
-  for (const auto& [name, value] : connection.remote_kind == RemoteKind::http ? canned.headers : NamedSettings{})
+  Reply reply{Reply::Kind::answered, static_cast<int>(canned.status.value_or(style_.usual_status)), "",
+              render_body(canned, request)};
+  if (style_.body_begins_with_status) reply.body = fmt::format("{} {}", reply.status, reply.body);
+  for (const auto& [name, value] : style_.has_headers ? canned.headers : NamedSettings{})
     reply.headers += fmt::format("{}: {}\n", name, value.text);
   return reply;
 }

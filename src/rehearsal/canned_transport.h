@@ -4,6 +4,7 @@
 
 #include "config/definitions.h"
 #include "config/scenario.h"
+#include "connectors/stand_ins.h"
 #include "interfaces/remote.h"
 #include "interfaces/transport.h"
 
@@ -29,10 +30,10 @@ struct Script {
 /// Answers one reconciler's requests from a script. Nothing leaves the process, and no secret is read.
 class CannedTransport final : public Transport {
  public:
-  CannedTransport(const Reconciler& reconciler, Script& script, Clock& clock)
-      : Transport({}), reconciler_(reconciler), script_(script), clock_(clock) {}
+  CannedTransport(const Reconciler& reconciler, ReplyStyle style, Script& script, Clock& clock)
+      : Transport({}), reconciler_(reconciler), style_(std::move(style)), script_(script), clock_(clock) {}
 
-  /// The remote that it carries for, which knows how to show a request.
+  /// Names the remote that uses this transport, because only that remote knows how to show a request.
   void serve(Remote& remote) { remote_ = &remote; }
 
   std::string address() override { return reconciler_.remote->name; }
@@ -49,6 +50,7 @@ class CannedTransport final : public Transport {
   [[nodiscard]] std::string render_body(const CannedReply& canned, const Request& request) const;
 
   const Reconciler& reconciler_;
+  ReplyStyle style_;
   Script& script_;
   Clock& clock_;
   Remote* remote_ = nullptr;

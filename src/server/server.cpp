@@ -7,7 +7,7 @@
 #include "base/strings.h"
 #include "report/metrics.h"
 #include "report/page.h"
-#include "server/desk.h"
+#include "server/client_calls.h"
 #include "server/listener.h"
 #include "server/site.h"
 
@@ -72,7 +72,7 @@ Response stranger(bool from_browser) {
 class Router {
  public:
   Router(const Environment& env, Ledger& reader)
-      : sites(env.project.folder(), env.log), env_(env), reader_(reader), desk_(env.ledger) {}
+      : sites(env.project.folder(), env.log), env_(env), reader_(reader), calls_(env.ledger) {}
 
   Admission admit(const Call& call) {
     try {
@@ -80,7 +80,7 @@ class Router {
       const std::shared_ptr<const Site> site = sites.current();
       if (path == "/health" && (call.method == "GET" || call.method == "HEAD")) return defer(site, reader_, health);
       const Work view = view_at(path);
-      const Client* client = site->gate.by_token(call, view != nullptr);
+      const Client* client = site->authenticator.by_token(call, view != nullptr);
       if (!view) return defer(site, env_.ledger, route(*site, client, path, call));
       if (client == nullptr) throw stranger(true);
       demand_grant(*client, Client::status);
@@ -93,7 +93,7 @@ class Router {
 
   void log_refusal(const Call& call, const Response& response) {
     const std::shared_ptr<const Site> site = sites.current();
-    const Client* client = site->gate.by_token(call, true);
+    const Client* client = site->authenticator.by_token(call, true);
     env_.log.write(Level::warning, {},
                    fmt::format("{} {} from {}{}: {} {}", excerpt(call.method, 20), excerpt(call.path(), 100), call.peer,
                                client != nullptr ? " by " + client->name : "", response.status,
@@ -108,7 +108,7 @@ class Router {
     const std::string name = path.substr(area.size());
     const Connection* inbox = site.project.inbox(name);
     const bool is_signed = area == "/inbox/" && inbox != nullptr && call.header("Authorization").empty() &&
-                           !call.header("webhook-signature").empty() && site.gate.takes_signatures(name);
+                           !call.header("webhook-signature").empty() && site.authenticator.takes_signatures(name);
     if (client == nullptr && !is_signed) throw stranger(false);
     if (path == "/openapi.json")
       return [](const Environment&, const Call&) {
@@ -123,9 +123,9 @@ class Router {
     if (area != "/inbox/") return route_to_reconciler(site, *client, name, area == "/pull/");
     if (inbox == nullptr) throw Response::error(404, fmt::format("'{}' is not an inbox", name));
     return [this, &site, client, inbox](const Environment& env, const Call& whole) {
-      return desk_.upload(env, *inbox,
-                          client != nullptr ? *client : site.gate.by_signature(whole, inbox->name, env.clock.now()),
-                          whole);
+      return calls_.upload(
+          env, *inbox,
+          client != nullptr ? *client : site.authenticator.by_signature(whole, inbox->name, env.clock.now()), whole);
     };
   }
 
@@ -137,7 +137,7 @@ class Router {
     if (pulling && !reconciler.policy.pulled)
       throw Response::error(404, fmt::format("the records of '{}' are sent by its runs, and cannot be pulled", name));
     return [this, &reconciler, &client, pulling](const Environment& env, const Call& call) {
-      return pulling ? desk_.pull(env, reconciler, client, call) : desk_.ack(env, reconciler, client, call);
+      return pulling ? calls_.pull(env, reconciler, client, call) : calls_.ack(env, reconciler, client, call);
     };
   }
 
@@ -168,7 +168,7 @@ class Router {
 
   const Environment& env_;
   Ledger& reader_;
-  Desk desk_;
+  ClientCalls calls_;
 };
 
 }  // namespace

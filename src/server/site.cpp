@@ -4,14 +4,16 @@
 #include <sys/stat.h>
 
 #include "base/spool.h"
+#include "connectors/registry.h"
 
 namespace settle {
 
-Site::Site(const std::filesystem::path& folder, Log& log) : project(folder), gate(project) {
+Site::Site(const std::filesystem::path& folder, Log& log)
+    : project(folder, connection_kinds()), authenticator(project) {
   if (project.clients().empty())
     log.write(Level::warning, {}, "settle.toml has no [clients.NAME], so only /health will answer");
   for (const Error& mistake : project.unknown_grants()) log.write(Level::warning, {}, mistake.what());
-  for (const std::string& client : gate.weak())
+  for (const std::string& client : authenticator.weak())
     log.write(Level::warning, {},
               fmt::format("the token of '{}' is short enough to guess; make one with `openssl rand -hex 24`", client));
   for (const Definition& definition : project.definitions()) {
@@ -21,7 +23,7 @@ Site::Site(const std::filesystem::path& folder, Log& log) : project(folder), gat
 
 SiteKeeper::SiteKeeper(std::filesystem::path folder, Log& log)
     : folder_(std::move(folder)), log_(log), site_(std::make_shared<Site>(folder_, log)), stamp_(stamp()) {
-  if (!site_->gate.faults.empty()) throw Error(site_->gate.faults.front());
+  if (!site_->authenticator.faults.empty()) throw Error(site_->authenticator.faults.front());
 }
 
 Digest SiteKeeper::stamp() const {
@@ -44,7 +46,7 @@ void SiteKeeper::reload() {
   try {
     site_ = std::make_shared<Site>(folder_, log_);
     log_.write(Level::info, {}, "read the project again");
-    for (const Error& fault : site_->gate.faults)
+    for (const Error& fault : site_->authenticator.faults)
       log_.write(Level::error, {}, fmt::format("a client is shut out: {}", fault.what()));
   } catch (const std::exception& error) {
     log_.write(Level::error, {}, fmt::format("going on with the project as it was: {}", error.what()));

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "base/log.h"
-#include "server/gate.h"
+#include "server/authenticator.h"
 
 namespace settle {
 
@@ -13,7 +13,7 @@ struct Site {
   Site(const std::filesystem::path& folder, Log& log);
 
   Project project;
-  Gate gate;
+  Authenticator authenticator;
 };
 
 /// Reads the project again when a file of it has changed, so that the server and the runs never disagree, and a

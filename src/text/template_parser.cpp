@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "text/cursor.h"
+#include "text/syntax_tracker.h"
 #include "text/template.h"
 
 namespace settle {
@@ -11,7 +11,7 @@ namespace settle {
 /// Reads the source once, and turns it into nodes.
 class Template::Parser {
  public:
-  Parser(Template& target, const Supplied& supplied) : target_(target), supplied_(supplied), cursor_(target.syntax_) {}
+  Parser(Template& target, const Supplied& supplied) : target_(target), supplied_(supplied), tracker_(target.syntax_) {}
 
   void parse() {
     const std::string_view text = target_.source_.text;
@@ -23,7 +23,7 @@ class Template::Parser {
       const size_t close = text.find("}}", open);
       const std::string_view tag = close == std::string_view::npos ? "" : trim(text.substr(open + 2, close - open - 2));
       const auto [first, past] = extent(tag, open, close + 2);
-      add_literal(cursor_.pass(text.substr(at_, first - at_)));
+      add_literal(tracker_.pass(text.substr(at_, first - at_)));
       at_ = open;
       if (open == text.size()) break;
       if (close == std::string_view::npos) fail("'{{' is never closed");
@@ -33,7 +33,7 @@ class Template::Parser {
       add_tag(tag);
       at_ = past;
     }
-    if (target_.syntax_ == Syntax::xml && cursor_.position() != Cursor::Position{}) fail("it ends within <…>");
+    if (target_.syntax_ == Syntax::xml && tracker_.position() != SyntaxTracker::Position{}) fail("it ends within <…>");
     if (!open_.empty()) {
       const Node& section = target_.nodes_[open_.back().node];
       at_ = section.offset;
@@ -44,7 +44,7 @@ class Template::Parser {
  private:
   struct OpenSection {
     size_t node;
-    Cursor cursor;
+    SyntaxTracker tracker;
   };
 
   [[noreturn]] void fail(std::string_view what, std::string_view hint = {}) const {
@@ -76,8 +76,8 @@ class Template::Parser {
     // Only one of a section and its inverse is taken, so both begin at the same place.
     if (closed_ && closed_at_ == at_ && node.kind != target_.nodes_[closed_->node].kind &&
         same_name(node.text, target_.nodes_[closed_->node].text))
-      cursor_ = closed_->cursor;
-    open_.push_back({target_.nodes_.size(), cursor_});
+      tracker_ = closed_->tracker;
+    open_.push_back({target_.nodes_.size(), tracker_});
     target_.levels_.resize(std::max(target_.levels_.size(), open_.size()));
     target_.nodes_.push_back(std::move(node));
   }
@@ -85,12 +85,12 @@ class Template::Parser {
   void close_section(std::string_view name) {
     if (open_.empty() || !same_name(target_.nodes_[open_.back().node].text, name))
       fail(fmt::format("'{{{{/{}}}}}' closes no open section", name));
-    if (open_.back().cursor.position() != cursor_.position()) {
+    if (open_.back().tracker.position() != tracker_.position()) {
       fail(fmt::format("the section '{}' ends in another part of the text than it began in", name),
            "keep its quotes balanced, and any '?' or '<' on one side of it");
     }
-    const bool has_pairs = open_.back().cursor.joint() == Joint::ampersand && cursor_.joint() == Joint::none;
-    if (has_pairs) add_literal(cursor_.pass("&"));
+    const bool has_pairs = open_.back().tracker.joint() == Joint::ampersand && tracker_.joint() == Joint::none;
+    if (has_pairs) add_literal(tracker_.pass("&"));
     target_.nodes_[open_.back().node].end = target_.nodes_.size();
     closed_ = std::move(open_.back());
     closed_at_ = target_.source_.text.find("}}", at_) + 2;
@@ -133,7 +133,7 @@ class Template::Parser {
   }
 
   void add_items(Node node) {
-    if (target_.has_items_ || !open_.empty() || !cursor_.takes_items())
+    if (target_.has_items_ || !open_.empty() || !tracker_.takes_items())
       fail("'{{@items}}' can stand only once, in a body, outside quotes and sections");
     node.kind = Node::Kind::items;
     target_.has_items_ = true;
@@ -143,20 +143,20 @@ class Template::Parser {
   void add_value(Node node) {
     resolve(node);
     try {
-      const std::string_view after = cursor_.pass_value(node.escape);
+      const std::string_view after = tracker_.pass_value(node.escape);
       const bool has_form =
           node.escape == Escape::json_value || node.escape == Escape::pairs || node.escape == Escape::xml_text;
       if (has_form && node.from == Node::From::supplied && node.slot == Supplied::record)
         node.kind = Node::Kind::record;
       target_.nodes_.push_back(std::move(node));
       add_literal(after);
-    } catch (const Cursor::Misplaced& misplaced) {
+    } catch (const SyntaxTracker::Misplaced& misplaced) {
       fail(misplaced.what());
     }
   }
 
   void add_tag(std::string_view tag) {
-    Node node{.kind = Node::Kind::value, .text = std::string(tag), .joint = cursor_.joint(), .offset = at_};
+    Node node{.kind = Node::Kind::value, .text = std::string(tag), .joint = tracker_.joint(), .offset = at_};
     if (tag.starts_with('/')) return close_section(trim(tag.substr(1)));
     if (same_name(tag, "@items")) return add_items(std::move(node));
     if (!tag.starts_with('#') && !tag.starts_with('^')) return add_value(std::move(node));
@@ -167,7 +167,7 @@ class Template::Parser {
 
   Template& target_;
   const Supplied& supplied_;
-  Cursor cursor_;
+  SyntaxTracker tracker_;
   size_t at_ = 0;
   std::vector<OpenSection> open_;
   std::optional<OpenSection> closed_;  ///< The last to close.

@@ -3,6 +3,7 @@
 import collections
 import copy
 import re
+import runpy
 import tomllib
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -112,6 +113,11 @@ class Schemas(unittest.TestCase):
         with ThreadPoolExecutor(2) as pool:
             settings = [setting for table in self.accepted.values() for setting in table.items()]
             self.assertEqual([], sum(pool.map(disagreements, settings), []))
+
+    def test_the_schemas_are_what_their_parts_assemble_to(self):
+        script = "src/connectors/assemble_schemas.py"
+        for path, text in runpy.run_path(str(ROOT / script))["assemble"]().items():
+            self.assertTrue(path.read_text() == text, f"{path.name} is out of date; run python3 {script}")
 
     def test_the_recipes_are_valid(self):
         for kind, pattern in (("settle", "samples/*/settle.toml"), ("reconciler", "reconcilers/*/*.toml")):

@@ -6,13 +6,14 @@
 
 #include "answers/answering.h"
 #include "answers/offer.h"
+#include "connectors/database/database.h"
+#include "connectors/pull/pull_remote.h"
+#include "connectors/registry.h"
 #include "engine/apply.h"
 #include "engine/run.h"
 #include "engine/scan.h"
 #include "ledger/sqlite/sqlite_store.h"
-#include "remotes/pull/pull_remote.h"
 #include "repair/repair.h"
-#include "sources/kinds.h"
 #include "support/scratch.h"
 
 namespace settle::test {
@@ -29,7 +30,7 @@ class Market final : public Wiring, public Log {
                     "guard.max_share = 1\nfields = [{{ name = 'value', check = ':value < 3' }}]",
                     name_of(mode_)));
     ledger_.emplace(sqlite_store(home_ / "ledger.db", "ledger", IfAbsent::create));
-    env_.emplace(Environment{project_.emplace(home_.path()), *ledger_, *this, clock_, *this});
+    env_.emplace(Environment{project_.emplace(home_.path(), connection_kinds()), *ledger_, *this, clock_, *this});
     run(*env_, {});
   }
 

@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
-#include "remotes/http/endpoint.h"
+#include "connectors/http/endpoint.h"
 #include "support/handover.h"
 
 namespace settle::test {

@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "connectors/database/database.h"
+#include "connectors/http/http_remote.h"
+#include "connectors/registry.h"
 #include "engine/amendment.h"
 #include "inspection/story.h"
-#include "remotes/http/http_remote.h"
-#include "sources/kinds.h"
 
 namespace settle::test {
 namespace {
@@ -89,7 +90,7 @@ void World::define(const Settings& next) {
 }
 
 void World::with_engine(const std::function<void(const Environment&)>& work) {
-  const Project project(home.path());
+  const Project project(home.path(), connection_kinds());
   Ledger ledger(stored.open());
   Parts parts(*this);
   work({.project = project, .ledger = ledger, .wiring = parts, .clock = clock, .log = parts, .threads = false});

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "base/text_file.h"
+#include "connectors/common/table_files/table_files_source.h"
 #include "model/cell.h"
-#include "sources/kinds.h"
 #include "support/process.h"
 
 namespace settle::test {
@@ -12,10 +12,9 @@ namespace {
 std::string shown(const Scratch& home, FileTable table, const std::string& query = "SELECT * FROM t",
                   const ColumnTypes& types = {}) {
   table.name = "t";
-  const Connection connection{.folder = home.path(), .settings = FilesSettings{{table}}};
   std::string out;
   const std::string failure = thrown_by([&] {
-    const auto source = files_source(connection);
+    const auto source = table_files_source("", home.path(), {table});
     const auto rows = source->open({.sql = {query}, .types = types});
     out = fmt::to_string(fmt::join(rows->facts.columns, "|"));
     RowBatch batch;

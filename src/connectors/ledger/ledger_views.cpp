@@ -6,9 +6,9 @@
 
 #include "base/json.h"
 #include "base/strings.h"
+#include "connectors/common/supplied_source.h"
 #include "engine/selection.h"
 #include "model/cell.h"
-#include "sources/supplied_source.h"
 
 namespace settle {
 namespace {

@@ -1,0 +1,102 @@
+#include "connectors/inbox/stored_inbox.h"
+
+#include <fmt/format.h>
+
+#include "base/json.h"
+#include "base/strings.h"
+#include "connectors/common/supplied_source.h"
+#include "connectors/inbox/upload_reader.h"
+#include "model/cell.h"
+
+namespace settle {
+namespace {
+
+std::string reading_of(const Connection& connection) {
+  const auto& settings = connection.settings_as<InboxSettings>();
+  return fmt::format("{}\n{}\n{}", fmt::join(settings.key, "\t"), settings.records.text, settings.version);
+}
+
+void add_rows(Ledger& ledger, const Connection& connection, const SuppliedTable::Add& add) {
+  const std::vector<std::string>& key = connection.settings_as<InboxSettings>().key;
+  std::vector<json::Part> members;
+  std::vector<std::string> scratch(key.size());
+  std::vector<Value> row;
+  for (std::vector<InboxRecord> page;
+       !(page = ledger.inbox_records_after(connection.name, page.empty() ? 0 : page.back().id)).empty();) {
+    for (const InboxRecord& record : page) {
+      json::split(record.record, members);
+      row.clear();
+      for (const std::string& name : key) row.push_back(cell::value(json::member(members, name), scratch[row.size()]));
+      const std::string time = format_time(record.received_at);
+      row.insert(row.end(), {Value::of_text(record.record), Value::of_text(record.client), Value::of_text(time)});
+      add(row);
+    }
+  }
+}
+
+}  // namespace
+
+StoredInbox::StoredInbox(Ledger& ledger, const Connection& connection)
+    : ledger_(ledger), connection_(connection), reading_(reading_of(connection)) {}
+
+Upload StoredInbox::store(Upload upload, std::string_view body) {
+  if (auto earlier = ledger_.upload_by_key(connection_.name, upload.client, upload.idempotency_key)) return *earlier;
+  upload.id = ledger_.add_upload(connection_.name, upload, body);
+  return upload;
+}
+
+bool StoredInbox::is_behind() const {
+  const InboxState state = ledger_.inbox(connection_.name);
+  return ledger_.upload_after(connection_.name, state.reading == reading_ ? state.read_through : 0).has_value();
+}
+
+void StoredInbox::catch_up() {
+  const std::string& name = connection_.name;
+  UploadReader reader(ledger_, name, connection_.settings_as<InboxSettings>());
+  ledger_.transact([&] {
+    InboxState state = ledger_.inbox(name);
+    if (state.reading != reading_) {
+      ledger_.clear_inbox(name);
+      state = {reading_};
+    }
+    while (auto upload = ledger_.upload_after(name, state.read_through)) {
+      const bool was_answered = upload->status != 0;
+      reader.read(*upload, ledger_.upload_body(upload->id));
+      if (!was_answered) ledger_.set_reply(*upload);
+      state.read_through = upload->id;
+    }
+    ledger_.save_inbox(name, state);
+  });
+}
+
+void StoredInbox::look(bool may_write, const std::function<void()>& work) {
+  struct RollBack {};
+  bool done = false;
+  if (may_write && is_behind()) catch_up();
+  ledger_.snapshot([&] {
+    if ((done = !is_behind())) work();
+  });
+  try {
+    if (done) return;
+    ledger_.transact([&] {
+      catch_up();
+      work();
+      if (!may_write) throw RollBack();
+    });
+  } catch (const RollBack&) {
+  }
+}
+
+std::unique_ptr<Source> inbox_source(Ledger& ledger, const Connection& connection, bool may_write) {
+  const UploadReader checks_the_settings(ledger, connection.name, connection.settings_as<InboxSettings>());
+  std::vector<std::string> columns = connection.settings_as<InboxSettings>().key;
+  columns.insert(columns.end(), {"record", "client", "received_at"});
+  const auto fill = [&ledger, &connection, may_write](const QuerySpec& /*spec*/,
+                                                      const SuppliedTable::Wanted& /*wanted*/,
+                                                      const SuppliedTable::Add& add) {
+    StoredInbox(ledger, connection).look(may_write, [&] { add_rows(ledger, connection, add); });
+  };
+  return supplied_source(connection.name, {{"inbox", std::move(columns), {"record"}, fill}}, reading_of(connection));
+}
+
+}  // namespace settle

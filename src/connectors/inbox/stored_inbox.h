@@ -1,0 +1,34 @@
+#pragma once
+
+#include "config/connection.h"
+#include "connectors/inbox/settings.h"
+#include "connectors/serving.h"
+#include "interfaces/source.h"
+#include "ledger/ledger.h"
+
+namespace settle {
+
+/// An inbox whose uploads and records are kept in the ledger.
+class StoredInbox final : public Inbox {
+ public:
+  StoredInbox(Ledger& ledger, const Connection& connection);
+
+  [[nodiscard]] const std::vector<std::string>& key() const override {
+    return connection_.settings_as<InboxSettings>().key;
+  }
+  Upload store(Upload upload, std::string_view body) override;
+  void catch_up() override;
+  void look(bool may_write, const std::function<void()>& work) override;
+
+ private:
+  [[nodiscard]] bool is_behind() const;
+
+  Ledger& ledger_;
+  const Connection& connection_;
+  std::string reading_;  ///< The settings by which uploads are read, as the ledger stores them.
+};
+
+/// Makes a source whose one table, `inbox`, has the latest record of each key.
+std::unique_ptr<Source> inbox_source(Ledger& ledger, const Connection& connection, bool may_write);
+
+}  // namespace settle
