@@ -292,11 +292,17 @@ SELECT reading, read_through FROM inbox WHERE name = :name;
 INSERT INTO inbox VALUES (:name, :reading, :read_through)
 ON CONFLICT (name) DO UPDATE SET reading = excluded.reading, read_through = excluded.read_through;
 
--- name: clear_inbox_records
-DELETE FROM inbox_record WHERE inbox = :inbox;
+-- name: inboxes
+SELECT reading, read_through, name FROM inbox ORDER BY name;
 
--- name: clear_arrivals
-DELETE FROM arrival WHERE inbox = :inbox;
+-- name: rename_inbox
+UPDATE inbox SET name = :new_name WHERE name = :name;
+
+-- name: rename_inbox_records
+UPDATE inbox_record SET inbox = :new_name WHERE inbox = :name;
+
+-- name: rename_arrivals
+UPDATE arrival SET inbox = :new_name WHERE inbox = :name;
 
 -- name: inbox_records_by_key
 -- rows: text

@@ -31,6 +31,13 @@ struct InboxState {
   int64_t read_through = 0;
 };
 
+/// Settings that an inbox had before an edit. The edit may be a mistake, so their records and arrivals are kept under
+/// another name, and every upload that they need is kept too.
+struct FormerReading {
+  std::string name;  ///< Takes the place of the inbox's name, in the calls of InboxStore that are about records.
+  InboxState state;
+};
+
 /// The latest of one key.
 struct InboxRecord {
   int64_t id = 0;  ///< In the order of first arrival.
@@ -68,13 +75,16 @@ class InboxStore {
   std::optional<Upload> upload_after(const std::string& inbox, int64_t id);
   std::string upload_body(int64_t upload);
   void set_reply(const Upload& upload);
-  /// Forgets up to `most` uploads from before then that have been read, and of which no record is still the latest.
+  /// Forgets up to `most` uploads from before then. An upload goes only once the inbox's present settings and all its
+  /// former ones have read it, and by none of them does it hold the latest record of a key.
   int64_t prune_uploads(const std::string& inbox, Time before, int64_t most);
 
   InboxState inbox(const std::string& name);
   void save_inbox(const std::string& name, const InboxState& state);
-  /// Forgets its records and arrivals, and keeps its uploads.
-  void clear_inbox(const std::string& name);
+  /// Makes `reading` the inbox's settings, and returns how far they have read. The settings that it had become a former
+  /// reading. If `reading` is a former one, its records and arrivals come back.
+  InboxState switch_reading(const std::string& name, const std::string& reading);
+  std::vector<FormerReading> former_readings(const std::string& name);
 
   /// Those that are known, in any order.
   std::vector<InboxRecord> inbox_records(const std::string& inbox, std::span<const std::string> keys);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/digest.h"
 #include "ledger/columns.h"
 #include "ledger/ledger.h"
 
@@ -34,6 +35,10 @@ Arrival read_arrival(Row row) {
           text(row, 4), text(row, 5),   time(row, 6)};
 }
 
+std::string former_name(const std::string& inbox, const std::string& reading) {
+  return inbox + '\n' + std::to_string(digest_of(reading));
+}
+
 }  // namespace
 
 int64_t InboxStore::add_upload(const std::string& inbox, const Upload& upload, std::string_view body) {
@@ -62,7 +67,10 @@ void InboxStore::set_reply(const Upload& upload) {
 }
 
 int64_t InboxStore::prune_uploads(const std::string& name, Time before, int64_t most) {
-  const std::vector<int64_t> spent = store_.numbers("spent_uploads", name, inbox(name).read_through, to(before), most);
+  int64_t read_by_all = inbox(name).read_through;
+  for (const FormerReading& former : former_readings(name))
+    read_by_all = std::min(read_by_all, former.state.read_through);
+  const std::vector<int64_t> spent = store_.numbers("spent_uploads", name, read_by_all, to(before), most);
   for (const int64_t upload : spent) {
     store_.run("drop_arrivals", upload);
     store_.run("drop_upload", upload);
@@ -79,9 +87,24 @@ void InboxStore::save_inbox(const std::string& name, const InboxState& state) {
   store_.run("save_inbox", name, state.reading, state.read_through);
 }
 
-void InboxStore::clear_inbox(const std::string& name) {
-  store_.run("clear_inbox_records", name);
-  store_.run("clear_arrivals", name);
+InboxState InboxStore::switch_reading(const std::string& name, const std::string& reading) {
+  InboxState state = inbox(name);
+  if (state.reading == reading) return state;
+  const auto rename = [&](const std::string& from, const std::string& into) {
+    store_.run("rename_inbox", into, from);
+    store_.run("rename_inbox_records", into, from);
+    store_.run("rename_arrivals", into, from);
+  };
+  rename(name, former_name(name, state.reading));
+  rename(former_name(name, reading), name);
+  return {reading, inbox(name).read_through};
+}
+
+std::vector<FormerReading> InboxStore::former_readings(const std::string& name) {
+  const auto read = [](Row row) { return FormerReading{text(row, 2), {text(row, 0), row.integer(1)}}; };
+  std::vector<FormerReading> found = store_.all("inboxes", read);
+  std::erase_if(found, [&](const FormerReading& one) { return one.name != former_name(name, one.state.reading); });
+  return found;
 }
 
 std::vector<InboxRecord> InboxStore::inbox_records(const std::string& inbox, std::span<const std::string> keys) {

@@ -83,6 +83,23 @@ TEST_CASE_FIXTURE(Cluster, "pulls, answers, uploads and the page work on it, and
   CHECK(call("viewer", "/metrics").body == Has{"orders"});
 }
 
+TEST_CASE_FIXTURE(Cluster, "an undone edit of an inbox's key brings its records back") {
+  const auto set_key = [&](const std::string& key) {
+    set_up("", fmt::format("key = '{}'\nprocess = true", key));
+    home.write("settle.toml", "keep_history = '0s'\n" + home.read("settle.toml"));
+    share();
+  };
+  set_key("code");
+  define("source = 'uploads'\nkey = 'code'\ndesired = \"SELECT record ->> 'code' AS code FROM inbox\"");
+  serve();
+  call("office", "/inbox/uploads", R"({"code": "A"})");
+  set_key("cdoe");
+  call("office", "/inbox/uploads", R"({"code": "B"})");
+  CHECK(run().number("rows_read") == 0);
+  set_key("code");
+  CHECK(run().number("rows_read") == 2);
+}
+
 TEST_CASE_FIXTURE(Cluster, "audit, undo and pruning work on it") {
   configure("[connections.db]\nsqlite = 'db.db'");
   share();

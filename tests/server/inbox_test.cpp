@@ -85,6 +85,40 @@ TEST_CASE_FIXTURE(Uploading, "pruning keeps the latest of each key, and its body
   CHECK(home.rows("SELECT upload FROM upload_body", "ledger.db") == Strings{"1", "3"});
 }
 
+TEST_CASE("a mistaken edit of an inbox's settings loses nothing once it is undone") {
+  const std::string right = "key = 'code'\nrecords = '$.data'\nversion = 'n'";
+  for (const std::string wrong :
+       {"key = 'code'\nrecords = '$.dta'\nversion = 'n'", "key = 'town'\nrecords = '$.data'\nversion = 'n'",
+        "key = 'code'\nrecords = '$.data'\nversion = 'age'"}) {
+    INFO(wrong);
+    Uploading it;
+    const auto set = [&](const std::string& settings) {
+      it.set_up("", settings + "\nprocess = true");
+      it.home.write("settle.toml", "keep_history = '0s'\n" + it.home.read("settle.toml"));
+    };
+    const auto upload = [&](std::string_view code, int n) {
+      it.call("office", "/inbox/uploads",
+              fmt::format(R"({{"data": [{{"code": "{}", "town": "Bath", "n": {}, "age": {}}}]}})", code, n, -n));
+    };
+    set(right);
+    upload("A", 1);
+    upload("A", 2);
+    upload("B", 3);
+    set(wrong);
+    upload("C", 4);
+    upload("C", 5);
+    upload("C", 6);
+    upload("D", 7);
+    it.run(Rig::any);
+    set(right);
+    CHECK(it.run(Rig::any).number("rows_read") == 4);
+    CHECK(it.home.rows("SELECT record ->> 'n' FROM inbox_record WHERE inbox = 'uploads' ORDER BY key", "ledger.db") ==
+          Strings{"2", "3", "6", "7"});
+    // What neither form of the settings needs is still pruned.
+    CHECK(it.home.rows("SELECT id FROM upload WHERE id = 5", "ledger.db").empty());
+  }
+}
+
 TEST_CASE_FIXTURE(Uploading, "an older version never replaces a newer") {
   set_up("", "key = 'code'\nversion = 'v'");
   CHECK(

@@ -16,6 +16,16 @@ std::string reading_of(const Connection& connection) {
   return fmt::format("{}\n{}\n{}", fmt::join(settings.key, "\t"), settings.records.text, settings.version);
 }
 
+/// The reverse of `reading_of`.
+InboxSettings settings_in(std::string_view reading) {
+  const size_t first = reading.find('\n');
+  const size_t last = reading.rfind('\n');
+  InboxSettings settings{.records = {std::string(reading.substr(first + 1, last - first - 1))},
+                         .version = std::string(reading.substr(last + 1))};
+  for (const std::string_view member : split(reading.substr(0, first), '\t')) settings.key.emplace_back(member);
+  return settings;
+}
+
 void add_rows(Ledger& ledger, const Connection& connection, const SuppliedTable::Add& add) {
   const std::vector<std::string>& key = connection.settings_as<InboxSettings>().key;
   std::vector<json::Part> members;
@@ -54,11 +64,7 @@ void StoredInbox::catch_up() {
   const std::string& name = connection_.name;
   UploadReader reader(ledger_, name, connection_.settings_as<InboxSettings>());
   ledger_.transact([&] {
-    InboxState state = ledger_.inbox(name);
-    if (state.reading != reading_) {
-      ledger_.clear_inbox(name);
-      state = {reading_};
-    }
+    InboxState state = ledger_.switch_reading(name, reading_);
     while (auto upload = ledger_.upload_after(name, state.read_through)) {
       const bool was_answered = upload->status != 0;
       reader.read(*upload, ledger_.upload_body(upload->id));
@@ -69,10 +75,29 @@ void StoredInbox::catch_up() {
   });
 }
 
+void StoredInbox::catch_up_former_readings() {
+  const std::string& name = connection_.name;
+  if (ledger_.former_readings(name).empty()) return;
+  ledger_.transact([&] {
+    // They stay behind the present settings, which alone give an upload its reply.
+    const int64_t last = ledger_.inbox(name).read_through;
+    for (FormerReading& former : ledger_.former_readings(name)) {
+      if (former.state.read_through >= last) continue;
+      const InboxSettings settings = settings_in(former.state.reading);
+      UploadReader reader(ledger_, former.name, settings);
+      for (auto upload = ledger_.upload_after(name, former.state.read_through); upload && upload->id <= last;
+           upload = ledger_.upload_after(name, upload->id))
+        reader.read(*upload, ledger_.upload_body(upload->id));
+      ledger_.save_inbox(former.name, {former.state.reading, last});
+    }
+  });
+}
+
 void StoredInbox::look(bool may_write, const std::function<void()>& work) {
   struct RollBack {};
   bool done = false;
   if (may_write && is_behind()) catch_up();
+  if (may_write) catch_up_former_readings();
   ledger_.snapshot([&] {
     if ((done = !is_behind())) work();
   });

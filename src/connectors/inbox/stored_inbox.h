@@ -22,6 +22,9 @@ class StoredInbox final : public Inbox {
 
  private:
   [[nodiscard]] bool is_behind() const;
+  /// Reads new uploads by the settings that the inbox had before, so that pruning knows which uploads those need.
+  /// Runs do this, and the server does not, so that an edit never makes uploading slower.
+  void catch_up_former_readings();
 
   Ledger& ledger_;
   const Connection& connection_;
