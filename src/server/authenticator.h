@@ -14,11 +14,11 @@ class Authenticator {
   /// Reads every secret. One that cannot be used lets nobody in, and is among the `faults`.
   explicit Authenticator(const Project& project);
 
-  /// By its bearer token; or `from_browser`, also by that token as the password of Basic. Null if it is nobody's.
+  /// Finds the client whose bearer token the call has, or null. With `from_browser`, the token may be a Basic password.
   [[nodiscard]] const Client* by_token(const Call& call, bool from_browser) const;
-  /// Whether any client could have signed an upload to it.
+  /// Whether any client could have signed an upload to this inbox.
   [[nodiscard]] bool takes_signatures(const std::string& inbox) const;
-  /// By its Standard Webhooks headers and its body. Throws a Response if it is nobody's.
+  /// Finds the client that signed the call, by its Standard Webhooks headers. Throws a Response if no client did.
   [[nodiscard]] const Client& by_signature(const Call& call, const std::string& inbox, Time now) const;
   /// Clients whose token could be guessed.
   [[nodiscard]] std::vector<std::string> weak() const;

@@ -8,7 +8,7 @@
 
 namespace settle {
 
-/// The calls that write the ledger, from clients that are known to be allowed. Any thread may call it. Each throws
+/// Handles the calls that write the ledger, once the client is known to be allowed. Any thread may call it. Each throws
 /// Error, or a Response for what the client got wrong.
 class ClientCalls {
  public:

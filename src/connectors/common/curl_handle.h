@@ -35,7 +35,7 @@ class CurlHandle {
     curl_easy_setopt(get(), option, argument);
   }
 
-  /// What went wrong, without the host if `url` is a secret.
+  /// Describes a failure. The host is left out if `url` is a secret.
   [[nodiscard]] std::string describe(CURLcode result, const Setting& url) const;
   /// The alert with which the server turned down our certificate, if it did. In TLS 1.3 that arrives after
   /// we have begun to send, but before the server has read anything.

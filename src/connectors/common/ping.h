@@ -6,7 +6,7 @@
 
 namespace settle {
 
-/// GETs a dead-man URL, with "/fail" after its path if `failed`. Throws Error, which never shows the URL.
+/// GETs a monitor's URL, with "/fail" after its path if `failed`. Throws Error, which never shows the URL.
 void ping(const Setting& url, bool failed, const std::filesystem::path& project_folder);
 
 }  // namespace settle

@@ -9,7 +9,7 @@ namespace settle {
 std::unique_ptr<WatermarkSnapshot> sqlite_snapshot(sqlite::Database database, const std::string& shown,
                                                    const QuerySpec& spec);
 
-/// A failure to read the source `shown`.
+/// Makes the error for a source that cannot be read now. `shown` names the source.
 Error cannot_read(const std::string& shown, std::string_view why);
 
 }  // namespace settle

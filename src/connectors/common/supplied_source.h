@@ -4,7 +4,7 @@
 
 namespace settle {
 
-/// A table whose rows the program itself has.
+/// A table whose rows settle supplies itself, such as a view of the ledger.
 struct SuppliedTable {
   using Add = std::function<void(std::span<const Value>)>;
   /// Whether the query may ask for a column. Any other can be left NULL.
@@ -16,7 +16,7 @@ struct SuppliedTable {
   std::function<void(const QuerySpec&, const Wanted&, const Add&)> fill;
 };
 
-/// `settings` are whatever decides its rows, for its address.
+/// Makes a source of such tables. `settings` is whatever decides their rows, and goes into the source's address.
 std::unique_ptr<Source> supplied_source(const std::string& name, std::vector<SuppliedTable> tables,
                                         const std::string& settings = {});
 

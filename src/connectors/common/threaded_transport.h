@@ -15,7 +15,7 @@ namespace settle {
 class Sender {
  public:
   virtual ~Sender() = default;
-  /// Sets the reply. It returns soon after `abandoned` becomes true.
+  /// Sends the request and sets its reply. It returns soon after `abandoned` becomes true.
   virtual void send(Request& request, const std::atomic<bool>& abandoned) = 0;
 };
 

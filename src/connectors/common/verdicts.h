@@ -9,17 +9,17 @@
 // How every kind of remote reads what it is told.
 namespace settle {
 
-/// What follows when there is no answer to read.
+/// Gives the verdict for a request that never left or whose reply was lost. None if the remote answered.
 std::optional<Verdict> unanswered(const Reply& reply);
 
 /// A remote id as a cell. Empty if there is none.
 std::string remote_id_cell(const Value& value);
-/// Text as it is, and a number as a key spells it.
+/// Gives text as it is, and a number as a key would spell it.
 std::string text_of(const Value& value);
 
 /// The outcome that an `otherwise` gives. None for NULL; in doubt, with the reason, for nonsense.
 std::optional<Verdict> read_otherwise(const Value& value);
-/// What one result says of its record, if anything.
+/// Gives the verdict that one row of results has for its record, if it has one.
 std::optional<Verdict> read_result(const Value& ok, const Value& remote_id, const Value& error, const Value& otherwise);
 
 /// The results for each member of a batch. Results that conflict say nothing.

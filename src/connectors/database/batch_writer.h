@@ -15,14 +15,14 @@ class BatchWriter {
   void check_fields(const Shape& shape) const;
 
   using Save = std::function<void(const SavedRows&)>;
-  /// Sets the request's reply and verdicts. Returns whether the target is fit for another.
+  /// Sets the request's reply and verdicts. Returns whether the target can take another request.
   bool run(Target& target, Request& request, const Save& save);
 
  private:
   void write(Target& target, Request& request);
-  /// Empty for a change that is not to be saved.
+  /// Gives the table whose row must be saved for undo before this change is written, or nothing.
   [[nodiscard]] std::string_view table_of(const Change& change) const;
-  /// If it takes them all, it saves what they overwrote.
+  /// Applies the changes. If none is rejected, it saves the rows that they overwrote.
   std::optional<Target::Rejection> attempt(Target& target, std::span<const Change> changes);
   /// The first of `changes` that is not acknowledged, after they have been applied.
   std::optional<Target::Rejection> first_refused(std::span<const Change> changes, std::span<const int64_t> counts);

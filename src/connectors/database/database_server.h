@@ -11,7 +11,7 @@ class DatabaseServer {
   /// Throws Error.
   DatabaseServer(const Connection& connection, Secrets& secrets);
 
-  /// Less the password.
+  /// Where the database is, without the password.
   [[nodiscard]] const std::string& address() const { return address_; }
   /// Throws sql::Failure.
   [[nodiscard]] std::unique_ptr<sql::Server> connect(Duration timeout, std::function<bool()> stop = {}) const;

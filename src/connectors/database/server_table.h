@@ -7,13 +7,13 @@ namespace settle {
 /// A table of PostgreSQL or MySQL that a reconciler writes, and reads back for undo.
 class ServerTable {
  public:
-  /// Throws Error if there is none. The server is in no transaction.
+  /// Throws Error if there is no such table. The server must not be in a transaction.
   ServerTable(sql::Server& server, const Setting& table, std::vector<std::string> key);
 
-  /// Quoted.
+  /// The table's name, quoted for SQL.
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::vector<sql::Column>& columns() const { return columns_; }
-  /// As Target's.
+  /// Reads the rows with these changes' keys, as `Target::read` describes.
   Target::Rows read(std::span<const Change> changes, bool lock);
 
   /// Further conditions for a DELETE, so that it cascades to no other row.
@@ -37,7 +37,7 @@ class ServerTable {
   std::string select_;
 };
 
-/// The one that is spelled just so, or else in another case.
+/// Finds the column that is spelled exactly so, or else in another letter case. Null if there is none.
 const sql::Column* column_for(const std::vector<sql::Column>& columns, const std::string& name);
 
 }  // namespace settle

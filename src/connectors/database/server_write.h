@@ -15,9 +15,9 @@ class ServerWrite {
   /// `table` is null for a `statement`.
   ServerWrite(sql::Server& server, const Reconciler& reconciler, Op op, const Shape& shape, const ServerTable* table);
 
-  /// A later step is taken only if the one before it matched nothing.
+  /// How many statements may be tried for a change. Each is tried only if the one before it matched nothing.
   [[nodiscard]] size_t steps() const { return steps_.size(); }
-  /// Its values may point into `scratch`. Throws Unfit.
+  /// Gives the call of one statement for a change. Its values may point into `scratch`. Throws Unfit.
   sql::Server::Call call(size_t step, const Change& change, std::deque<std::string>& scratch);
 
  private:
@@ -41,7 +41,8 @@ class ServerWrite {
   void compile_table(const SqlSend& send, Op op, const Shape& shape);
   void find_columns(const Setting& table, const Shape& shape);
   std::string parameter(Draft& draft, const sql::Column& column, bool is_key);
-  /// `exactly`: not another key that the column's collation takes for the same.
+  /// Gives the condition on the key. With `exactly`, it excludes any other key that the column's collation takes for
+  /// the same.
   std::string by_key(Draft& draft, bool exactly);
   void add_step(const std::string& text, Draft draft, const Setting& origin, std::string_view what);
 

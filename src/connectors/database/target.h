@@ -29,11 +29,12 @@ class Target {
   /// Throws Error unless records of this shape fit.
   virtual void check(const Shape& shape) = 0;
 
-  /// Does what a transaction would not outlive if it failed.
+  /// Compiles what these changes need before the transaction begins, because a failure would abort the transaction.
   virtual void compile(std::span<const Change> /*changes*/) {}
   virtual void begin() = 0;
   virtual void execute(const std::string& statement) = 0;
-  /// The changes all go to one table. `lock` keeps others from those rows until the transaction ends. Throws Unfit too.
+  /// Reads the rows with these changes' keys, which all go to one table. `lock` keeps others from those rows until the
+  /// transaction ends. It may throw Unfit too.
   virtual Rows read(std::span<const Change> changes, bool lock) = 0;
   /// Whether giving `apply` many changes saves anything.
   [[nodiscard]] virtual bool takes_many() const { return false; }

@@ -10,7 +10,7 @@ void add_saved(SavedRows& saved, std::span<const Change> changes, Target::Rows b
 
 /// A copy of `reconciler` by which any row of `table` can be put back.
 Reconciler restorer_of(const Reconciler& reconciler, const std::string& table);
-/// As Remote's, with a target for such a copy. Throws sql::Failure.
+/// Does what `Undoer::restore` describes, on a target that was made for such a copy. Throws sql::Failure.
 std::vector<Restoration> restore_rows(Target& target, const SavedRows& saved, std::span<const Payload> written,
                                       bool apply);
 

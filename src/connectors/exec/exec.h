@@ -17,7 +17,8 @@ struct ExecSettings {
 const Connector& exec_connector();
 
 /// Sends a line of JSON for each record, and reads one back. A reply's body is the program's standard output, its
-/// status the exit code, and its headers two lines: how the program ended, unless that was well, and its last words.
+/// status the exit code, and its headers two lines: how the program ended, unless it succeeded, and the end of its
+/// standard error.
 std::unique_ptr<Remote> exec_remote(const Reconciler& reconciler, Transport& transport, Clock& clock);
 
 /// Starts the program for each request, gives it the body, and closes its input.

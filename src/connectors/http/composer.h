@@ -26,7 +26,7 @@ class Composer {
   std::string target(const Change& change, Template::SecretCells secrets);
   /// Returns how many of `changes` fit.
   size_t compose(std::span<const Change> changes, Template::SecretCells secrets, Request& request);
-  /// With placeholders for secrets, however large that makes it.
+  /// Composes a request to show, with placeholders for secrets and no limit on its size.
   void compose_all(std::span<const Change> changes, Request& request) { fill(changes, {}, std::string::npos, request); }
 
  private:

@@ -8,7 +8,7 @@
 
 namespace settle {
 
-/// HTTP on libcurl, with connections kept alive and TLS verified.
+/// Carries HTTP requests on libcurl, with connections kept alive and TLS verified.
 std::unique_ptr<Transport> curl_transport(const Connection& connection, TokenStore& store);
 
 }  // namespace settle

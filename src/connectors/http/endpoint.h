@@ -14,7 +14,7 @@ class Endpoint {
  public:
   static Endpoint resolved(const Connection& connection, Secrets& secrets);
   static Endpoint shown(const Connection& connection);
-  /// The URL less its password. Reads no other secret.
+  /// Gives the URL without its password. Reads no other secret.
   static std::string address(const HttpSettings& settings, Secrets& secrets);
 
   /// The method and the whole URL of a request's target.

@@ -18,14 +18,15 @@ class ReplyScope {
   ReplyScope(const ReplyScope&) = delete;
   ReplyScope& operator=(const ReplyScope&) = delete;
 
-  /// An empty Expression for an empty setting. `one_record`: it also sees the record's fields and `@id`.
+  /// Compiles a rule, which is empty for an empty setting. With `one_record`, it also sees the record's fields and
+  /// `@id`.
   Expression scalar(const Setting& text, const std::string& name, bool one_record);
   Expression query(const Setting& text, const std::string& name, bool one_record);
 
-  /// For a page of a list, which has `@page` in place of `@op`, and counts rows.
+  /// Compiles a rule about a page of a list, which has `@page` in place of `@op`, and counts rows.
   Expression about_page(const Setting& text, const std::string& name);
 
-  /// The request whose reply the following calls are about.
+  /// Sets the request whose reply the following calls are about.
   void enter(const Request& request);
   void enter(const Request& page, int64_t number, int64_t rows);
   void set_count(int64_t rows) { values_[count] = Value::of_integer(rows); }

@@ -25,7 +25,7 @@ class Rules {
   DoubtPolicy in_doubt_;
   ReplyScope& scope_;
   const Secrets& secrets_;
-  Expression ack_;  ///< Or `batch_ack`.
+  Expression ack_;  ///< It holds `batch_ack` if there is no `ack`.
   Results results_;
   Expression remote_id_;
   Expression error_;
@@ -49,7 +49,7 @@ class ProbeRules {
   Expression absent_;
   Expression remote_id_;
   bool tells_versions_apart_;
-  bool absent_may_mean_different_;  ///< Which does not show that a delete was applied.
+  bool absent_may_mean_different_;  ///< Then `absent` does not show that a delete was applied.
 };
 
 /// The wait that a reply's Retry-After asks for. None if it has none, or nonsense.

@@ -23,7 +23,7 @@ struct Message {
   std::optional<std::string> html;
 };
 
-/// As MIME, in short lines that end in CRLF. The same message always gives the same bytes.
+/// Writes the message as MIME, in short lines that end in CRLF. The same message always gives the same bytes.
 std::string write_message(const Message& message);
 
 }  // namespace settle

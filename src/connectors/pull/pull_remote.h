@@ -9,7 +9,7 @@ namespace settle {
 
 /// A consumer that comes to the server for its records. A run sends it nothing, and a plan shows its pages.
 std::unique_ptr<Remote> pull_remote(const Reconciler& reconciler);
-/// Its address, which is no more than its connection's name.
+/// Gives the remote's address, which is a digest of the connection's name.
 std::string pull_address(const Reconciler& reconciler);
 
 }  // namespace settle

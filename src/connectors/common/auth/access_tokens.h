@@ -19,11 +19,11 @@ class AccessTokens {
   /// Reads the secrets, and asks for nothing yet.
   AccessTokens(const Connection& connection, TlsFiles tls, Secrets& secrets, TokenStore& store);
 
-  /// One that has neither expired nor been rejected. Throws Error, with the server's words.
+  /// Gives a token that has neither expired nor been rejected. Throws Error, with the server's words.
   std::string current();
-  /// The same, or empty where that would have to ask.
+  /// Gives such a token if there is one already, and never asks the server.
   std::string at_hand();
-  /// The remote has turned this one down.
+  /// Notes that the remote has turned this token down.
   void reject(const std::string& token);
 
  private:
@@ -31,7 +31,7 @@ class AccessTokens {
     std::string access;
     std::string refresh;
     std::optional<Time> expires;
-    std::string purpose;  ///< What it was asked for with, beside the grant itself.
+    std::string purpose;  ///< The request's parameters, other than the grant itself.
     std::string error;
   };
 
@@ -39,7 +39,7 @@ class AccessTokens {
   Grant refreshed();
   /// `got` sees whatever the reply has, even if that is no access token.
   Grant ask(const std::string& grant_fields, const std::function<void(Grant&)>& got = {});
-  /// Whichever of a token reply's members, or a saved grant's, `document` has.
+  /// Reads a token server's reply, or a saved grant. Members that it lacks stay empty.
   Grant read_grant(const std::string& document);
 
   const Connection& connection_;

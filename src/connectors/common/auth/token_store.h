@@ -11,7 +11,7 @@
 
 namespace settle {
 
-/// Where rotated tokens outlive a run. They are kept apart from the ledger, which holds no secret.
+/// Keeps rotated OAuth tokens between runs. They are kept apart from the ledger, which holds no secret.
 class TokenStore {
  public:
   /// One entry, which no other thread or process has for as long as this lives. A failure is an Error.
@@ -20,12 +20,12 @@ class TokenStore {
     virtual ~Entry() = default;
     /// Empty if nothing was saved yet.
     virtual std::string read() = 0;
-    /// Durably, and whole or not at all.
+    /// Replaces the entry durably, and either whole or not at all.
     virtual void write(std::string_view content) = 0;
   };
 
   virtual ~TokenStore() = default;
-  /// `name` is letters and digits.
+  /// Waits at most `patience` for the entry. Its `name` is letters and digits.
   virtual std::unique_ptr<Entry> lock(const std::string& name, Duration patience) = 0;
   virtual std::vector<std::string> names() = 0;
 };

@@ -9,7 +9,7 @@ namespace settle {
 /// What a query does with each name, as far as its words show.
 class ColumnUses {
  public:
-  /// Each outranks those before it.
+  /// A name that is used in several ways has the last of them in this list.
   enum class Use {
     passed_on,
     computed,  ///< In a condition or an expression.
@@ -19,9 +19,9 @@ class ColumnUses {
   ColumnUses() = default;
   explicit ColumnUses(std::string_view sql);
 
-  /// Under its own name, or the one that AS gives it.
+  /// Gives the use of a column, under its own name or the one that AS gives it.
   [[nodiscard]] Use of(std::string_view name) const;
-  /// Empty if AS gives it none.
+  /// Gives the name that AS gives a column, or nothing.
   [[nodiscard]] std::string alias_of(std::string_view name) const;
 
  private:

@@ -4,7 +4,7 @@
 
 namespace settle {
 
-/// A query on tables that ScratchTable filled. `shown` names the source in errors.
+/// Compiles a query on tables that ScratchTable filled. `shown` names the source in errors.
 std::unique_ptr<Snapshot> scratch_snapshot(sqlite::Database database, const std::string& shown, const QuerySpec& spec);
 
 /// A source whose tables are read afresh for each query, and only if it names them.

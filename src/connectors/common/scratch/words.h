@@ -10,24 +10,25 @@
 
 namespace settle {
 
-/// The names that a query may be looking for, as it spells them.
+/// The words of a query, any of which may name a table or a column. They show which tables to load, and how the query
+/// spells each header.
 class Words {
  public:
-  /// Its own words, and the columns that its settings name.
+  /// Adds the words of a query, and the columns that its settings name.
   void add(const QuerySpec& spec);
-  /// In the query itself.
+  /// Returns whether the query's own text has this name.
   [[nodiscard]] bool has(std::string_view name) const;
-  /// Whether it asks for all of some table's columns.
+  /// Returns whether the query asks for all of some table's columns.
   [[nodiscard]] bool has_star() const { return has_star_; }
 
-  /// Of the query that was added last.
+  /// What the query that was added last does with each name.
   [[nodiscard]] const ColumnUses& uses() const { return uses_; }
 
-  /// Apart from letter case, spaces and punctuation.
+  /// Returns whether two names are equal apart from letter case, spaces and punctuation.
   static bool are_alike(std::string_view a, std::string_view b);
   /// The query's spelling of a header that is alike. Empty if it has none.
   [[nodiscard]] std::string_view spelling(std::string_view header) const;
-  /// Each header in that spelling, where it has one that no other header fits as well.
+  /// Gives each header the query's spelling, unless another header fits that spelling as well.
   [[nodiscard]] std::vector<std::string> respell(std::vector<std::string> headers) const;
 
  private:

@@ -26,7 +26,7 @@ class Package {
     std::function<bool(std::string_view name)> end;
   };
 
-  /// `table` is for its errors.
+  /// Opens the file. `table` is used only to word errors.
   Package(const std::filesystem::path& path, const ScratchTable& table);
   void read(const std::string& part, const Reader& reader);
 

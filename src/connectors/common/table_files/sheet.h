@@ -15,7 +15,7 @@ class Sheet {
   using Visit = std::function<bool(int64_t line, std::span<const Value> cells)>;
 
   virtual ~Sheet() = default;
-  /// From the start, each time. Throws Error.
+  /// Visits every row, from the first each time that it is called. Throws Error.
   virtual void each_row(const Visit& visit) = 0;
   /// What separates its cells, which are then all text. 0 for a workbook, whose cells have types and may be absent.
   [[nodiscard]] virtual char separator() const { return 0; }
@@ -40,9 +40,9 @@ struct Sample {
 
 bool is_blank(const Value& cell);
 
-// `table` is for their errors.
+// These two use `table` only to word their errors.
 std::unique_ptr<Sheet> csv_sheet(const std::filesystem::path& path, const Setting& encoding, const ScratchTable& table);
-/// With no `name`, the first sheet that is not hidden.
+/// With no `name`, it reads the first sheet that is not hidden.
 std::unique_ptr<Sheet> workbook_sheet(const std::filesystem::path& path, const Setting& name,
                                       const ScratchTable& table);
 

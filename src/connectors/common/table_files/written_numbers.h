@@ -21,7 +21,7 @@ class WrittenNumbers {
   bool settle();
 
  private:
-  /// The decimal point, and the decimal comma.
+  /// What a column's values show about one decimal mark: the point, or the comma.
   struct Mark {
     bool fits_all = true;
     bool shown = false;  ///< Some value has it.
@@ -30,11 +30,11 @@ class WrittenNumbers {
   };
   struct Column {
     std::string name;
-    bool declared = false;  ///< As numbers, so that their length does not matter, nor that others are not.
+    bool declared = false;  ///< `types` calls it a number, so long or bad values do not make it text.
     bool is_key = false;    ///< Then 1.10 is a code, and not 1.1.
     bool is_text = false;
     int64_t values = 0;
-    int64_t plain = 0;  ///< Of those, the numbers by either mark.
+    int64_t plain = 0;  ///< How many of the values are numbers by either mark.
     std::array<Mark, 2> marks;
     bool gave_number = false;
     bool gave_text = false;
