@@ -5,8 +5,8 @@
 -- ORDER BY … LIMIT 1 stands for max() and min(), for which PostgreSQL reads the whole range if it was short when planned.
 
 -- name: reconcilers
-SELECT id, name, desired_digest, key_digest, rules_digest, watermark, swept_at, desired, oldest_sent_at, address,
-       last_address, last_address_after, hold, paused_by, answers, pruned_at, pruned_through
+SELECT id, name, desired_digest, key_digest, rules_digest, source_cursor, swept_at, desired, oldest_sent_at, address,
+       last_address, last_address_after, hold, paused_by, revision, pruned_at, pruned_through, delete_route, held_for_address
 FROM reconciler ORDER BY name;
 
 -- name: enrol
@@ -14,20 +14,25 @@ INSERT INTO reconciler (id, name) VALUES ((SELECT coalesce(max(id), 0) + 1 FROM 
 
 -- name: save_reconciler
 UPDATE reconciler
-SET desired_digest = :desired_digest, key_digest = :key_digest, rules_digest = :rules_digest, watermark = :watermark,
+SET desired_digest = :desired_digest, key_digest = :key_digest, rules_digest = :rules_digest, source_cursor = :source_cursor,
     swept_at = :swept_at, desired = :desired, oldest_sent_at = :oldest_sent_at,
-    last_address = :last_address, last_address_after = :last_address_after, hold = :hold,
-    pruned_at = :pruned_at, pruned_through = :pruned_through
+    hold = :hold, held_for_address = :held_for_address, pruned_at = :pruned_at, pruned_through = :pruned_through
 WHERE id = :id;
 
 -- name: set_address
-UPDATE reconciler SET address = :address WHERE id = :id;
+UPDATE reconciler SET address = :address, last_address = :last_address, last_address_after = :after, delete_route = NULL WHERE id = :id;
 
--- name: count_answer
-UPDATE reconciler SET answers = answers + 1 WHERE id = :id;
+-- name: keep_address
+UPDATE reconciler SET address = last_address WHERE id = :id AND address = '';
 
--- name: set_last_turn
-UPDATE reconciler SET last_turn = :turn WHERE id = :id;
+-- name: set_delete_route
+UPDATE reconciler SET delete_route = :route WHERE id = :id;
+
+-- name: count_revision
+UPDATE reconciler SET revision = revision + 1 WHERE id = :id;
+
+-- name: set_last_lease
+UPDATE reconciler SET last_lease = :tried WHERE id = :id;
 
 -- name: set_paused
 UPDATE reconciler SET paused_by = :by WHERE id = :id;
@@ -53,28 +58,52 @@ SELECT key, seen FROM record WHERE reconciler = :reconciler AND key > :after ORD
 
 -- name: records_by_key
 -- rows: text
-SELECT k.rowid, r.seen, r.change, r.version, r.op, r.digest, r.content, r.origin, r.ending, r.base, r.base_digest, r.doubt,
+SELECT k.rowid, r.seen, r.change, r.version, r.op, r.digest, r.content, r.origin, r.ending, r.acknowledged, r.acknowledged_digest, r.doubt,
+       r.late_change, r.late_content, r.late_until, r.confirm_at,
        (SELECT first_change <= r.change FROM open_change WHERE last_change BETWEEN r.change AND r.change | 1023 ORDER BY last_change LIMIT 1)
 FROM settle_rows(:rows) k CROSS JOIN record r ON (r.reconciler = :reconciler AND r.key = k.c0);
 
 -- name: put_first_versions
 -- rows: text, bigint, bigint
 INSERT INTO record (reconciler, key, seen, change) SELECT :reconciler, c0, c1, c2 FROM settle_rows(:rows) k
-ON CONFLICT (reconciler, key) DO UPDATE SET seen = excluded.seen, digest = NULL, base = NULL, base_digest = NULL, doubt = NULL;
+ON CONFLICT (reconciler, key) DO UPDATE SET seen = excluded.seen, digest = NULL, acknowledged = NULL, acknowledged_digest = NULL,
+  doubt = NULL, late_change = NULL, late_content = NULL, late_until = NULL, confirm_at = NULL;
 
 -- name: put_records
--- rows: text, bigint, bigint, bigint, text, bigint, bigint, bigint, text, bigint, bigint, bigint
-INSERT INTO record SELECT :reconciler, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11 FROM settle_rows(:rows) k
-ON CONFLICT (reconciler, key) DO UPDATE SET (seen, change, version, op, digest, content, origin, ending, base, base_digest, doubt) =
+-- rows: text, bigint, bigint, bigint, text, bigint, bigint, bigint, text, bigint, bigint, bigint, bigint, bigint, bigint, bigint
+INSERT INTO record SELECT :reconciler, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12, c13, c14, c15
+FROM settle_rows(:rows) k
+ON CONFLICT (reconciler, key) DO UPDATE
+SET (seen, change, version, op, digest, content, origin, ending, acknowledged, acknowledged_digest, doubt,
+     late_change, late_content, late_until, confirm_at) =
   (excluded.seen, excluded.change, excluded.version, excluded.op, excluded.digest, excluded.content,
-   excluded.origin, excluded.ending, excluded.base, excluded.base_digest, excluded.doubt);
+   excluded.origin, excluded.ending, excluded.acknowledged, excluded.acknowledged_digest, excluded.doubt,
+   excluded.late_change, excluded.late_content, excluded.late_until, excluded.confirm_at);
+
+-- name: late_requests
+SELECT confirm_at, key FROM record
+WHERE reconciler = :reconciler AND confirm_at IS NOT NULL AND (confirm_at, key) > (:after_time, :after_key) AND confirm_at <= :until
+ORDER BY confirm_at, key LIMIT :most;
+
+-- name: count_to_confirm
+-- Settled records whose late request is of an earlier version, or has landed; and of those, the ones that are due.
+SELECT count(*), count(CASE WHEN confirm_at <= :now THEN 1 END) FROM record r
+WHERE reconciler = :reconciler AND confirm_at IS NOT NULL AND (late_change <> change OR confirm_at = 0)
+  AND NOT EXISTS (SELECT 1 FROM open_change WHERE last_change BETWEEN r.change AND r.change | 1023 AND first_change <= r.change);
+
+-- name: drop_versions
+-- rows: text
+DELETE FROM past_version WHERE reconciler = :reconciler AND key IN (SELECT c0 FROM settle_rows(:keys) k);
+
+-- name: set_columns
+UPDATE change_set SET columns = :columns WHERE first_change = :first;
 
 -- name: archive
 -- rows: text, bigint, bigint, text, bigint, text
 INSERT INTO past_version SELECT :reconciler, c0, c1, c2, c3, c4, c5 FROM settle_rows(:rows) k
 ON CONFLICT (reconciler, key, change) DO UPDATE SET op = excluded.op, ending = excluded.ending;
 
--- name: history
+-- name: past_versions
 -- rows: text
 SELECT k.rowid, change, version, op, content, ending
 FROM settle_rows(:keys) k CROSS JOIN past_version p ON (p.reconciler = :reconciler AND p.key = k.c0);
@@ -121,11 +150,12 @@ SELECT open FROM reconciler WHERE id = :id;
 
 -- name: group_progress
 -- rows: bigint, bigint
-SELECT p.state, p.guard, p.due IS NULL, p.cause, 1 FROM settle_rows(:ranges) k CROSS JOIN progress p ON (p.id BETWEEN k.c0 AND k.c1);
+SELECT p.state, p.guard, p.due IS NULL OR p.condition = 'blocked', p.holder, p.cause, 1
+FROM settle_rows(:ranges) k CROSS JOIN progress p ON (p.id BETWEEN k.c0 AND k.c1);
 
 -- name: adjust_tally
-INSERT INTO tally VALUES (:reconciler, :is_total, :state, :guard, :stopped, :cause, :if_new)
-ON CONFLICT (reconciler, is_total, state, guard, stopped, cause) DO UPDATE SET changes = tally.changes + :more;
+INSERT INTO tally VALUES (:reconciler, :is_total, :state, :guard, :stopped, :holder, :cause, :if_new)
+ON CONFLICT (reconciler, is_total, state, guard, stopped, holder, cause) DO UPDATE SET changes = tally.changes + :more;
 
 -- name: trim_tally
 DELETE FROM tally WHERE reconciler = :reconciler AND is_total = 0 AND changes = 0;
@@ -134,15 +164,16 @@ DELETE FROM tally WHERE reconciler = :reconciler AND is_total = 0 AND changes = 
 DELETE FROM progress WHERE id BETWEEN :first AND :last;
 
 -- name: put_progress
--- rows: bigint, bigint, text, text, text, bigint, bigint, bigint, bigint, bigint, bigint, bigint, bigint, bigint, bigint, bigint, bigint, bigint, text, bigint, bigint
+-- rows: bigint, bigint, text, text, text, bigint, bigint, bigint, bigint, bigint, bigint, bigint, bigint, bigint, bigint, bigint, bigint, bigint, text, bigint, bigint, text, bigint, text
 INSERT INTO progress
-SELECT c0, :reconciler, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12, c13, c14, c15, c16, c17, c18, c19, c20
+SELECT c0, :reconciler, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12, c13, c14, c15, c16, c17, c18, c19, c20,
+       c21, c22, c23
 FROM settle_rows(:rows) k;
 
 -- name: progress
 -- rows: bigint, bigint
-SELECT state, guard, cause, since, due, attempts, request, turn, rests_in, unanswered_since, doubt, earlier_doubt, leaving, approved,
-       prior_change, prior_version, prior_op, prior_content, prior_digest, id
+SELECT state, guard, cause, since, due, attempts, request, last_tried, rests, unanswered_since, doubt, earlier_doubt, leaving, approved,
+       prior_change, prior_version, prior_op, prior_content, prior_digest, condition, awaited_until, holder, id
 FROM settle_rows(:ranges) k CROSS JOIN progress p ON (id BETWEEN k.c0 AND k.c1);
 
 -- name: with_progress
@@ -150,20 +181,24 @@ SELECT id FROM progress WHERE id BETWEEN :first AND :last ORDER BY id;
 
 -- name: queued
 SELECT id FROM progress
-WHERE reconciler = :reconciler AND early = :early AND due IS NOT NULL AND guard = 'none' AND turn BETWEEN :first_turn AND :last_turn
-ORDER BY turn, id LIMIT :most;
+WHERE reconciler = :reconciler AND early = :early AND due IS NOT NULL AND guard = 'none' AND last_tried BETWEEN :first AND :last
+ORDER BY last_tried, id LIMIT :most;
 
--- name: queued_in_turn
+-- name: queued_with
 SELECT id FROM progress
-WHERE reconciler = :reconciler AND early = :early AND due IS NOT NULL AND guard = 'none' AND turn = :turn AND id > :after
+WHERE reconciler = :reconciler AND early = :early AND due IS NOT NULL AND guard = 'none' AND last_tried = :tried AND id > :after
 ORDER BY id LIMIT :most;
 
 -- name: problems
 SELECT id FROM progress
-WHERE id BETWEEN :first AND :last AND (guard <> 'none' OR state NOT IN ('waiting', 'awaiting')) ORDER BY id LIMIT :most;
+WHERE id BETWEEN :first AND :last AND (guard <> 'none' OR state NOT IN ('waiting', 'awaiting') OR condition = 'blocked')
+ORDER BY id LIMIT :most;
 
 -- name: successor
 SELECT id FROM progress WHERE prior_change = :prior;
+
+-- name: with_condition
+SELECT id FROM progress WHERE id BETWEEN :first AND :last AND condition = :condition ORDER BY id LIMIT :most;
 
 -- name: open_span
 SELECT (SELECT first_change FROM open_change WHERE last_change BETWEEN :first AND :last ORDER BY last_change LIMIT 1),
@@ -173,16 +208,11 @@ SELECT (SELECT first_change FROM open_change WHERE last_change BETWEEN :first AN
 SELECT id, since FROM progress WHERE reconciler = :reconciler ORDER BY since LIMIT 1;
 
 -- name: tally
-SELECT state, guard, stopped, cause, changes FROM tally WHERE reconciler = :reconciler AND is_total = 1 AND changes > 0;
+SELECT state, guard, stopped, holder, cause, changes FROM tally WHERE reconciler = :reconciler AND is_total = 1 AND changes > 0;
 
 -- name: causes
-SELECT state, guard, stopped, cause, changes FROM tally
+SELECT state, guard, stopped, holder, cause, changes FROM tally
 WHERE reconciler = :reconciler AND is_total = 0 ORDER BY changes DESC LIMIT :most;
-
--- name: count_awaiting
-SELECT CAST(sum(changes) AS bigint) FROM tally
-WHERE reconciler = :reconciler AND is_total = 0 AND state = 'awaiting' AND guard = 'none' AND stopped = 0
-  AND cause BETWEEN :cause AND :cause || ';' AND (cause = :cause OR cause >= :cause || ':');
 
 -- name: remote_ids
 -- rows: bigint
@@ -196,10 +226,20 @@ INSERT INTO remote_id SELECT c0, c1 FROM settle_rows(:rows) k WHERE true ON CONF
 -- rows: bigint
 DELETE FROM remote_id WHERE origin IN (SELECT c0 FROM settle_rows(:origins) k);
 
+-- name: add_lost_ids
+-- rows: bigint
+INSERT INTO lost_remote_id SELECT :reconciler, c0 FROM settle_rows(:keys) k WHERE true ON CONFLICT DO NOTHING;
+
+-- name: any_lost_id
+SELECT 1 FROM lost_remote_id WHERE reconciler = :reconciler LIMIT 1;
+
+-- name: take_lost_ids
+DELETE FROM lost_remote_id WHERE reconciler = :reconciler RETURNING key_digest;
+
 -- name: last_request
 SELECT (SELECT id FROM request WHERE id BETWEEN :first AND :last ORDER BY id DESC LIMIT 1),
        (SELECT id FROM intent WHERE id BETWEEN :first AND :last ORDER BY id DESC LIMIT 1),
-       (SELECT last_turn FROM reconciler WHERE id = :first >> 40);
+       (SELECT last_lease FROM reconciler WHERE id = :first >> 40);
 
 -- name: add_intents
 -- rows: bigint, bigint, text, text, bigint, text, bigint, text, bigint
@@ -209,25 +249,28 @@ INSERT INTO intent SELECT c0, c1, c2, c3, c4, c5, c6, c7, c8 FROM settle_rows(:r
 DELETE FROM intent WHERE id BETWEEN :first AND :last;
 
 -- name: intents
-SELECT id, run, idempotency_key, op, probe, target, digest, members, sent_at, sent_at, NULL, '', ''
+SELECT id, run, idempotency_key, op, probe, target, digest, members, sent_at, sent_at, NULL, '', '', NULL
 FROM intent WHERE id BETWEEN :first AND :last ORDER BY id;
 
 -- name: add_requests
--- rows: bigint, bigint, text, text, bigint, text, bigint, text, bigint, bigint, bigint, text, bytea
-INSERT INTO request SELECT c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12 FROM settle_rows(:rows) k;
+-- rows: bigint, bigint, text, text, bigint, text, bigint, text, bigint, bigint, bigint, text, bytea, text
+INSERT INTO request SELECT c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12, c13 FROM settle_rows(:rows) k;
 
 -- name: request
-SELECT id, run, idempotency_key, op, probe, target, digest, members, sent_at, answered_at, status, headers, reply
+SELECT id, run, idempotency_key, op, probe, target, digest, members, sent_at, answered_at, status, headers, reply, rule
 FROM request WHERE id = :id;
 
--- name: add_steps
--- rows: bigint, bigint, text, bigint, text, bigint, text
-INSERT INTO step SELECT c0, c1, c2, c3, c4, c5, c6 FROM settle_rows(:rows) k ON CONFLICT DO NOTHING;
+-- name: set_rule
+UPDATE request SET rule = :rule WHERE id = :id;
 
--- name: steps
+-- name: add_history
+-- rows: bigint, bigint, text, bigint, text, bigint, text
+INSERT INTO history SELECT c0, c1, c2, c3, c4, c5, c6 FROM settle_rows(:rows) k ON CONFLICT DO NOTHING;
+
+-- name: history
 -- rows: bigint, bigint
 SELECT first_change, last_change, request, at, what, detail, who, k.c0, k.c1
-FROM settle_rows(:ranges) k CROSS JOIN step s ON (first_change BETWEEN k.c0 & ~127 AND k.c1 AND last_change >= k.c0)
+FROM settle_rows(:ranges) k CROSS JOIN history s ON (first_change BETWEEN k.c0 & ~127 AND k.c1 AND last_change >= k.c0)
 LIMIT :most;
 
 -- name: connection
@@ -371,11 +414,11 @@ DELETE FROM request WHERE id IN (
     ORDER BY id LIMIT :most) oldest
   WHERE answered_at < :before);
 
--- name: prune_steps
-DELETE FROM step WHERE (first_change, request, who, at, what, last_change) IN (
-  SELECT first_change, request, who, at, what, last_change FROM step
+-- name: prune_history
+DELETE FROM history WHERE (first_change, request, who, at, what, last_change) IN (
+  SELECT first_change, request, who, at, what, last_change FROM history
   WHERE first_change BETWEEN :reconciler << 40 AND :last AND at < :before
-    AND NOT EXISTS (SELECT 1 FROM progress p WHERE p.id BETWEEN step.first_change AND step.last_change AND p.request = step.request AND p.request <> 0)
+    AND NOT EXISTS (SELECT 1 FROM progress p WHERE p.id BETWEEN history.first_change AND history.last_change AND p.request = history.request AND p.request <> 0)
   LIMIT :most);
 
 -- name: payloads_after
@@ -432,8 +475,8 @@ SELECT name || ': its tally of states is wrong' FROM reconciler r
 WHERE (SELECT count(*) FROM progress WHERE reconciler = r.id) <> (SELECT coalesce(sum(changes), 0) FROM tally WHERE reconciler = r.id AND is_total = 1);
 
 -- name: reconciler
-SELECT id, name, desired_digest, key_digest, rules_digest, watermark, swept_at, desired, oldest_sent_at, address,
-       last_address, last_address_after, hold, paused_by, answers, pruned_at, pruned_through
+SELECT id, name, desired_digest, key_digest, rules_digest, source_cursor, swept_at, desired, oldest_sent_at, address,
+       last_address, last_address_after, hold, paused_by, revision, pruned_at, pruned_through, delete_route, held_for_address
 FROM reconciler WHERE name = :name;
 
 -- name: moved

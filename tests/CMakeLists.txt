@@ -13,9 +13,14 @@ foreach(suite unit contract cli server cluster crash simulation)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   add_executable(${suite}_tests ${sources})
   target_link_libraries(${suite}_tests PRIVATE test_support)
-  add_dependencies(${suite}_tests settle)
+  if(NOT suite MATCHES "^(unit|simulation)$")
+    add_dependencies(${suite}_tests settle)
+  endif()
   add_test(NAME ${suite} COMMAND ${${suite}_launcher} $<TARGET_FILE:${suite}_tests> WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 endforeach()
+
+# A seed must always give the same history, so the simulation replaces settle::random_nonce(). See simulation/nonces.h.
+target_link_options(simulation_tests PRIVATE LINKER:--wrap=_ZN6settle12random_nonceEv)
 
 add_test(NAME manual COMMAND /usr/bin/python3 -B -m unittest discover -s tests/manual WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 set_tests_properties(manual PROPERTIES ENVIRONMENT "BUILD=${PROJECT_BINARY_DIR}")

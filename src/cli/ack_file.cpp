@@ -98,13 +98,12 @@ int ack_from_file(const Session& session, const Arguments& arguments, const std:
   for (const Answer& answer : answers)
     digest = digest_of(answer.id + answer.key + answer.verdict.detail + answer.verdict.remote_id, digest);
   std::vector<AnswerResult> results;
-  session.ledger->transact([&] {
-    Job job(session.env, reconciler);
-    results = take_answers(job,
+  session.ledger->write([&](Write& write) {
+    results = take_answers(write, reconciler,
                            {.name = fmt::format("{}, from {}", who, excerpt(file)),
                             .is_person = true,
                             .mark = fmt::format("{:.12}", secret_digest(std::to_string(digest)))},
-                           answers);
+                           answers, session.env.clock.now());
   });
   std::vector<JsonObject> listed;
   size_t others = 0;

@@ -95,22 +95,25 @@ int audit(const Arguments& arguments, Console& console) {
   session.wiring.may_write = mends;
   const Definition& definition = *session.project.select({&arguments.name(), 1}).front();
   if (definition.error) throw Error(*definition.error);
-  Job job(session.env, mends ? session.project.reconciler(definition.name) : definition.reconciler.value());
+  const Reconciler& reconciler = mends ? session.project.reconciler(definition.name) : definition.reconciler.value();
   std::optional<AuditRepair> repair;
-  if (mends) repair.emplace(job, arguments.has("repair"), arguments.has("adopt"), who());
-  Audit audit(read_context_of(job), job.definition, history_of(job));
+  if (mends) repair.emplace(session.env, reconciler, arguments.has("repair"), arguments.has("adopt"), who());
+  const ReconcilerState state = session.ledger->reconciler(reconciler.name);
+  Records records(*session.ledger, state, reconciler.policy);
+  Audit audit(read_context(session.env, reconciler.name, mends ? Pacing::recorded : Pacing::unrecorded), reconciler,
+              history_of(records));
   std::optional<Workbook> workbook;
   if (arguments.has("workbook")) workbook.emplace(arguments.text("workbook"), audit);
   std::vector<Example> examples;
   std::map<Match, size_t> seen;
-  const int64_t acknowledged = job.state.desired - job.ledger.tally(job.state.id).total;
+  const int64_t acknowledged = state.desired - session.ledger->tally(state.id).total;
   const AuditTotals totals = audit.run(acknowledged, [&](const Finding& finding) {
     if (finding.match != Match::matched && seen[finding.match]++ < most_examples)
       examples.push_back(example_of(audit, finding));
     if (workbook) workbook->add(finding);
     if (repair) repair->note(audit, finding);
   });
-  if (workbook) workbook->finish(totals, job.now());
+  if (workbook) workbook->finish(totals, session.env.clock.now());
   const RepairReport report = repair ? repair->apply() : RepairReport{};
   for (const std::string& note : report.notes) console.write(Level::warning, definition.name, note);
   if (arguments.has("json")) {

@@ -1,3 +1,5 @@
+#include "inspection/check.h"
+
 #include <fmt/format.h>
 
 #include "base/strings.h"
@@ -5,7 +7,6 @@
 #include "cli/json_output.h"
 #include "cli/session.h"
 #include "inspection/damage.h"
-#include "inspection/preview.h"
 
 namespace settle {
 namespace {
@@ -33,7 +34,7 @@ int check_all(const Arguments& arguments, Console& console) {
     } catch (const Error& error) {
       problems.emplace_back(error.what());
       console.write(Level::error, definition->name, error.what());
-      health = std::max(health, health_after(error));
+      health = worse(health, health_after(error));
     }
     for (const std::string& note : unchecked) console.write(Level::warning, definition->name, note);
     results.emplace_back()

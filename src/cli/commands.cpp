@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/strings.h"
-#include "engine/selection.h"
+#include "inspection/selection.h"
 #include "report/overview.h"
 
 namespace settle {

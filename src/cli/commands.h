@@ -2,7 +2,7 @@
 
 #include "cli/arguments.h"
 #include "cli/console.h"
-#include "engine/run.h"
+#include "run/run.h"
 
 namespace settle {
 

@@ -58,10 +58,9 @@ JsonObject story_json(const Story& story, JsonObject object) {
 
 std::string event_text(const Story::Event& event, const Console& console) {
   const std::string time = console.paint(format_time(event.at), Colour::dim);
-  if (from_name<Repair>(event.what) || event.what == "audit" || event.what == "undo")
-    return fmt::format("  {}  `settle {}` by {}\n", time, event.what, excerpt(event.who));
+  if (event.is_command) return fmt::format("  {}  `settle {}` by {}\n", time, event.what, excerpt(event.who));
   if (!event.request) {
-    return fmt::format("  {}  {} {} {}{}\n", time, event.what, event.what == StepTaken::offered ? "to" : "by",
+    return fmt::format("  {}  {} {} {}{}\n", time, event.what, event.what == HistoryLine::offered ? "to" : "by",
                        excerpt(event.who), event.detail.empty() ? "" : fmt::format(" ({})", excerpt(event.detail)));
   }
   const StoredRequest& request = *event.request;
@@ -100,28 +99,29 @@ int explain(const Arguments& arguments, Console& console) {
   const Session session(arguments, console);
   if (const Connection* inbox = inbox_named(session, arguments))
     return explain_inbox(session, *inbox, arguments, console);
-  Job job(session.env, session.project.reconciler(arguments.name()));
+  const Reconciler& reconciler = session.project.reconciler(arguments.name());
   const Selection selection = selection_in(arguments);
-  if (selection.key_values.size() != job.definition.key.size()) {
-    arguments.fail(fmt::format("name one record by its key: settle explain {} {}", job.definition.name,
-                               fmt::join(job.definition.key_columns(), " ")));
+  if (selection.key_values.size() != reconciler.key.size()) {
+    arguments.fail(fmt::format("name one record by its key: settle explain {} {}", reconciler.name,
+                               fmt::join(reconciler.key_columns(), " ")));
   }
   Selected selected;
-  session.ledger->snapshot([&] {
-    selected = select(job, selection, false, [&](const std::vector<Entry>& found) {
-      const Story story = story_of(job, found.front());
+  session.ledger->read([&](Read& read) {
+    RecordFinder finder(read, reconciler);
+    selected = finder.select(selection, false, [&](const std::vector<Entry>& found) {
+      const Story story = story_of(finder, found.front(), session.project, session.env.clock.now());
       if (!arguments.has("json")) {
-        print_story(job.definition.name, story, console);
+        print_story(reconciler.name, story, console);
         return true;
       }
-      const JsonObject key = key_json(job.definition, job.payloads.payload(found.front().latest.content).record);
-      return console.print(story_json(story, JsonObject().text("name", job.definition.name).object("key", key)).line());
+      const JsonObject key = key_json(reconciler, finder.records.payloads.payload(found.front().latest.content).record);
+      return console.print(story_json(story, JsonObject().text("name", reconciler.name).object("key", key)).line());
     });
   });
   if (selected.matched > 0) return 0;
   const std::string message = fmt::format("the ledger has no record {}: no run has found it in the query",
                                           show_key(selected.unknown_keys.at(0)));
-  console.write(Level::error, job.definition.name, message);
+  console.write(Level::error, reconciler.name, message);
   if (arguments.has("json")) console.print(JsonObject().text("error", message).line());
   return exit_code(Health::needs_person);
 }

@@ -8,7 +8,7 @@
 #include "cli/json_output.h"
 #include "cli/session.h"
 #include "connectors/connector.h"
-#include "engine/selection.h"
+#include "inspection/selection.h"
 #include "model/cell.h"
 
 namespace settle {

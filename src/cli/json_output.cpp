@@ -20,7 +20,7 @@ JsonObject to_json(const Status& status, JsonObject object) {
         .number("records", cause.records)
         .text("cause", cause.text);
   }
-  return object.object("open", open).objects("causes", causes);
+  return object.object("open", open).number("to_confirm", status.to_confirm.records).objects("causes", causes);
 }
 
 JsonObject to_json(const Report& report) {

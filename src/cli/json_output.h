@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/json_object.h"
-#include "engine/run.h"
+#include "run/run.h"
 
 namespace settle {
 

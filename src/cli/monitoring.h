@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/status.h"
+#include "queue/status.h"
 
 // What a run tells the outside world. Neither can fail it.
 namespace settle {

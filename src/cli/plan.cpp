@@ -115,7 +115,7 @@ void print_details(const Preview& preview, Console& console) {
   }
 }
 
-void print_text(const std::vector<Preview>& previews, const std::deque<Spool>& requests, Console& console) {
+void print_text(const std::vector<Preview>& previews, std::map<std::string, Spool>& requests, Console& console) {
   std::vector<std::vector<Styled>> table{scan_heading()};
   table.front().insert(table.front().end(), {{"withdrawn"}, {"unchanged"}, {"invalid"}, {"then open"}});
   for (const Preview& preview : previews) {
@@ -127,7 +127,7 @@ void print_text(const std::vector<Preview>& previews, const std::deque<Spool>& r
   console.print_table(table);
   for (size_t index = 0; index < previews.size(); ++index) {
     print_details(previews[index], console);
-    print_requests(requests[index], "", console);
+    print_requests(requests[previews[index].status.name], "", console);
   }
 }
 
@@ -139,19 +139,16 @@ int plan(const Arguments& arguments, Console& console) {
   Session session(arguments, console, offline ? Session::LedgerKind::scratch : Session::LedgerKind::real,
                   fixtures_in(arguments));
   session.wiring.may_write = false;
-  std::vector<Preview> previews;
-  std::deque<Spool> requests;
-  Health health = Health::in_step;
-  for (const Definition* definition : session.project.senders(arguments.operands)) {
-    PreviewOptions options{.full = arguments.has("full"), .offline = offline};
-    Spool& spool = requests.emplace_back();
-    if (arguments.has("requests")) {
-      options.on_request = [&](const ShownRequest& request) {
-        spool.append_pair(json ? request_json(request) : request_text(request, console), {});
-      };
-    }
-    health = std::max(health, previews.emplace_back(preview(session.env, *definition, options)).status.health);
+  std::map<std::string, Spool> requests;
+  PreviewOptions options{.names = arguments.operands, .full = arguments.has("full"), .offline = offline};
+  if (arguments.has("requests")) {
+    options.on_request = [&](const std::string& reconciler, const ShownRequest& request) {
+      requests[reconciler].append_pair(json ? request_json(request) : request_text(request, console), {});
+    };
   }
+  const std::vector<Preview> previews = preview(session.env, options);
+  Health health = Health::in_step;
+  for (const Preview& one : previews) health = worse(health, one.status.health);
   if (!json) {
     print_text(previews, requests, console);
     return exit_code(health);
@@ -159,7 +156,7 @@ int plan(const Arguments& arguments, Console& console) {
   console.print(JsonObject().raw("run", "null").up_to_list("reconcilers"));
   for (size_t index = 0; index < previews.size(); ++index) {
     console.print(index == 0 ? "" : ", ");
-    print_json(previews[index], arguments.has("requests") ? &requests[index] : nullptr, console);
+    print_json(previews[index], arguments.has("requests") ? &requests[previews[index].status.name] : nullptr, console);
   }
   console.print("]}\n");
   return exit_code(health);

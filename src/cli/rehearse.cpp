@@ -26,7 +26,7 @@ struct Difference {
 
 Health health_of(const RunReport& report) {
   Health health = Health::in_step;
-  for (const Report& one : report.reconcilers) health = std::max(health, one.status.health);
+  for (const Report& one : report.reconcilers) health = worse(health, one.status.health);
   return health;
 }
 
@@ -186,7 +186,7 @@ int rehearse(const Arguments& arguments, Console& console) {
     }
     if (differences.empty()) continue;
     // Later steps build on this one, so they would only repeat its failure.
-    health = std::max(Health::needs_person, health_of(done.report));
+    health = worse(Health::needs_person, health_of(done.report));
     break;
   }
   const bool passed = health == Health::in_step;

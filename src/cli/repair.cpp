@@ -83,7 +83,7 @@ std::vector<Command> repair_commands() {
        "  settle ack orders SO-1001 --remote-id INV-77\n  settle ack orders --state in_doubt\n", mend},
       {"baseline", operands, "Record what is desired now as done, without sending it", which(),
        "  settle baseline alerts\n  settle baseline orders --where \":placed_on < '2026-01-01'\"\n", mend},
-      {"approve", operands, "Release what a guard holds",
+      {"approve", operands, "Release what a guard holds, or a delete that waits for its children",
        which({{"moved", "", "the remote's new address is the same system, so send nothing again"}}),
        "  settle approve orders\n  settle approve orders --moved\n", mend},
       {"pause", "NAME", "Stop sending, also in a run under way", {}, "  settle pause orders\n", pause_or_resume},

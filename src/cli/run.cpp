@@ -56,13 +56,13 @@ Health run_once(const Arguments& arguments, Console& console, const std::functio
   Health health = Health::in_step;
   std::vector<JsonObject> objects;
   for (const Report& one : report.reconcilers) {
-    health = std::max(health, one.status.health);
+    health = worse(health, one.status.health);
     objects.push_back(to_json(one));
   }
   console.release(health != Health::in_step);
   write_metrics(session->env);
-  send_ping(session->project,
-            health >= Health::needs_person || std::ranges::any_of(report.reconcilers, &Report::long_unread), console);
+  send_ping(session->project, calls_for_person(health) || std::ranges::any_of(report.reconcilers, &Report::long_unread),
+            console);
   if (arguments.has("json"))
     console.print(JsonObject().number("run", report.run).objects("reconcilers", objects).line());
   if (as_table && (!quiet || health != Health::in_step)) print_table(report, console);
@@ -97,7 +97,7 @@ int run_all(const Arguments& arguments, Console& console) {
       health = health_after(error);
     }
   }
-  return exit_code(signalled ? std::max(health, Health::work_remains) : health);
+  return exit_code(signalled ? worse(health, Health::work_remains) : health);
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 #include "cli/console.h"
 #include "cli/ledger_place.h"
 #include "connectors/connector.h"
-#include "engine/job.h"
+#include "ledger/ledger.h"
 #include "rehearsal/fixtures.h"
 
 namespace settle {

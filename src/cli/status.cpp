@@ -44,7 +44,7 @@ JsonObject status_json(const Status& status, Time now) {
              oldest ? JsonObject().text("key", show_key(oldest->key)).text("since", format_time(oldest->since)).str()
                     : "null");
   object.flag("stuck", status.stuck)
-      .flag("needs_person", status.health >= Health::needs_person)
+      .flag("needs_person", calls_for_person(status.health))
       .flag("running", status.running);
   object.text_or_null("paused_by", status.paused_by).text_or_null("problem", status.problem);
   std::vector<JsonObject> clients;
@@ -73,6 +73,7 @@ std::vector<std::string> details_of(const Status& status, Time now, const Consol
         "and {}; `settle list {} --state STATE` shows each record's",
         counted(static_cast<int64_t>(status.causes.size() - most_causes_shown), "other cause"), status.name));
   }
+  if (status.to_confirm.records > 0) details.push_back(words_for(status.to_confirm));
   if (status.oldest) {
     details.push_back(fmt::format("oldest: {}, open for {} (since {}){}", show_key(status.oldest->key),
                                   format_duration(now - status.oldest->since), format_time(status.oldest->since),

@@ -164,6 +164,12 @@ void Project::order_by_needs() {
                         "remove one of them"));
   }
   definitions_ = std::move(ordered);
+  for (const Definition& child : definitions_) {
+    for (const Need& need : child.reconciler ? std::span(child.reconciler->needs) : std::span<const Need>()) {
+      auto& parent = std::ranges::find(definitions_, need.reconciler.text, &Definition::name)->reconciler;
+      if (parent) parent->policy.has_children = true;
+    }
+  }
 }
 
 const Connection* Project::inbox(const std::string& name) const {

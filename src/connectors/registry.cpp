@@ -5,7 +5,7 @@
 #include "connectors/files/files.h"
 #include "connectors/http/http.h"
 #include "connectors/inbox/inbox.h"
-#include "connectors/ledger/ledger.h"
+#include "connectors/ledger_views/connector.h"
 #include "connectors/mail/mail.h"
 #include "connectors/pull/pull.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ledger/inbox_store.h"
+#include "ledger/ledger.h"
 #include "model/request.h"
 
 namespace settle {
@@ -36,10 +36,10 @@ class Inbox {
   /// Gives the members that identify a record.
   [[nodiscard]] virtual const std::vector<std::string>& key() const = 0;
   /// Stores a body without reading it, and returns its upload. If the client has used the idempotency key before, it
-  /// returns the earlier upload, whose digest may differ. Call it within a transaction.
-  virtual Upload store(Upload upload, std::string_view body) = 0;
+  /// returns the earlier upload, whose digest may differ.
+  virtual Upload store(Write& write, Upload upload, std::string_view body) = 0;
   /// Turns every body that the present settings have not read yet into records.
-  virtual void catch_up() = 0;
+  virtual void catch_up(Write& write) = 0;
   /// Runs `work` while the ledger's records have caught up. Unless `may_write`, the ledger is left as it was.
   virtual void look(bool may_write, const std::function<void()>& work) = 0;
 };

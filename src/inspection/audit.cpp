@@ -116,7 +116,8 @@ AuditTotals Audit::run(int64_t acknowledged, const std::function<void(const Find
   const std::function count = [&](const Finding& finding) {
     ++totals.matches.at(static_cast<size_t>(finding.match));
     totals.desired += finding.desired != nullptr ? 1 : 0;
-    if (finding.match <= Match::different && finding.desired->key == finding.actual.front().key)
+    if ((finding.match == Match::matched || finding.match == Match::different) &&
+        finding.desired->key == finding.actual.front().key)
       ++totals.found_as_spelled;
     for (const std::string& field : finding.fields) ++totals.fields[field];
     visit(finding);

@@ -4,42 +4,41 @@
 
 #include <algorithm>
 
-#include "engine/job.h"
+#include "base/error.h"
+#include "queue/records.h"
 
 namespace settle {
 namespace {
 
-void check_payloads(Ledger& ledger, ReconcilerId id) {
-  PayloadReader payloads(ledger);
-  Fingerprints page;
+void check_payloads(Read& read, const ReconcilerState& state) {
+  const Policy any_policy;
+  Records records(read, state, any_policy);
   int64_t open = 0;
-  // In the order of their ids, which is how payloads lie.
   std::vector<ChangeId> contents;
-  for (bool more = true; more;) {
-    more = ledger.fingerprints(id, page.size() == 0 ? "" : std::string(page.key(page.size() - 1)), page);
-    std::vector<std::string> keys;
-    for (size_t index = 0; index < page.size(); ++index) keys.emplace_back(page.key(index));
-    for (const Entry& entry : load_entries(ledger, id, std::move(keys))) {
+  records.for_each_entry([&](const std::vector<Entry>& page) {
+    for (const Entry& entry : page) {
       contents.push_back(entry.latest.content);
-      if (entry.standing().base != 0 && entry.standing().base != entry.latest.content)
-        contents.push_back(entry.standing().base);
+      if (const ChangeId held = entry.at_remote().acknowledged; held != 0 && held != entry.latest.content)
+        contents.push_back(held);
       open += entry.open ? 1 : 0;
     }
-  }
+    return true;
+  });
+  // Payloads are stored in the order of their ids.
   std::ranges::sort(contents);
-  for (const ChangeId content : contents) payloads.payload(content);
-  if (open != ledger.tally(id).total) throw Error(Fault::usage, "an open change belongs to no record");
+  for (const ChangeId content : contents) records.payloads.payload(content);
+  if (open != read.tally(state.id).total) throw Error(Fault::usage, "an open change belongs to no record");
 }
 
 }  // namespace
 
 std::vector<std::string> find_damage(Ledger& ledger) {
   std::vector<std::string> found;
-  ledger.snapshot([&] {
-    found = ledger.damage();
-    for (const ReconcilerState& state : found.empty() ? ledger.reconcilers() : std::vector<ReconcilerState>()) {
+  ledger.read([&](Read& read) {
+    found = read.damage();
+    for (const ReconcilerState& state : found.empty() ? read.reconcilers() : std::vector<ReconcilerState>()) {
       try {
-        check_payloads(ledger, state.id);
+        check_payloads(read, state);
       } catch (const Error& error) {
         if (error.fault() != Fault::usage) throw;
         found.push_back(fmt::format("{}: {}", state.name, error.what()));

@@ -2,7 +2,8 @@
 
 #include <map>
 
-#include "engine/run.h"
+#include "inspection/dry_wiring.h"
+#include "run/run.h"
 
 namespace settle {
 
@@ -21,17 +22,17 @@ struct Preview : Report {
 };
 
 struct PreviewOptions {
+  std::vector<std::string> names;  ///< Empty for all.
   bool full = false;
-  bool offline = false;  ///< Look at no remote, not even at a database's columns.
-  /// Takes each request that a run would send, in order, if all were acknowledged.
-  std::function<void(const ShownRequest&)> on_request;
+  bool offline = false;  ///< Look at no remote, not even at a database's columns, and wait for no parent.
+  /// Takes each request that a run would send, in order, if every request were acknowledged.
+  DryWiring::Show on_request;
 };
 
-/// The real scan and comparison, with no write and no request.
-Preview preview(const Environment& env, const Definition& definition, const PreviewOptions& options);
-
-/// Compiles everything in a definition, and checks it against its source and remote where they are at
-/// hand. With `connect`, they must be. Throws at the first mistake; returns what could not be checked.
-std::vector<std::string> check(const Environment& env, const Definition& definition, bool connect);
+/// Says what a run would do now, and neither writes to the ledger nor sends anything.
+///
+/// Most plans need only the scan. For anything beyond that, such as the requests, the real run is made on a scratch
+/// copy of the ledger. So a plan has no rules of its own that could differ from a run's.
+std::vector<Preview> preview(const Environment& env, const PreviewOptions& options);
 
 }  // namespace settle

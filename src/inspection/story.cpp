@@ -2,28 +2,30 @@
 
 #include <fmt/format.h>
 
-#include "engine/amendment.h"
-#include "engine/needs.h"
-#include "engine/pace.h"
-#include "model/transition.h"
+#include "queue/pace.h"
+#include "queue/queue.h"
 
 namespace settle {
 namespace {
 
-std::string why_desired(Job& job, const Entry& entry) {
-  const Reconciler& definition = job.definition;
+std::string why_desired(const RecordFinder& finder, const Entry& entry) {
+  const Reconciler& definition = finder.reconciler;
   const std::string query = fmt::format("the query at {}:{} on '{}'", definition.desired.place.file,
                                         definition.desired.place.line, definition.source->name);
   const std::string swept =
-      job.state.swept_at ? fmt::format(" (last full scan: {})", format_time(*job.state.swept_at)) : "";
+      finder.state.swept_at ? fmt::format(" (last full scan: {})", format_time(*finder.state.swept_at)) : "";
   if (entry.seen) return fmt::format("yes, {} returns it{}", query, swept);
   const bool kept = entry.open && is_put(entry.latest.op) && definition.policy.keep_unsent;
   return fmt::format("{} no longer returns it{}{}", query, swept, kept ? ", but keep_unsent keeps it open" : "");
 }
 
-std::string next_when_closed(const Job& job, const Entry& entry) {
-  const Policy& policy = job.definition.policy;
+std::string next_when_closed(const Entry& entry, const Policy& policy) {
   if (entry.ending == Ending::skipped) return "nothing, until its row changes";
+  if (entry.late && entry.late->landed)
+    return "the next run puts it right, since a late answer showed that the remote has another version";
+  if (entry.late && entry.late->version != entry.latest.id)
+    return fmt::format("the first run after {} confirms it, since an earlier request got no answer and may still land",
+                       format_time(entry.late->lands_by));
   if (!entry.seen) return "nothing, unless the query returns it again";
   if (policy.mode == Mode::once) return "nothing: in `once` mode a key is delivered once";
   return policy.refresh_every
@@ -31,61 +33,85 @@ std::string next_when_closed(const Job& job, const Entry& entry) {
              : "nothing, until its row changes";
 }
 
-std::string next_when_due(Job& job, const Entry& entry) {
-  const OpenChange open = open_change_of(entry);
-  Change change = job.payloads.change(open);
-  Needs needs(job);
-  if (const std::string waits = needs.resolve(change); !waits.empty())
-    return fmt::format("it {}{}{}", waits, needs.awaited().empty() ? "" : ": ", needs.awaited());
-  if (job.definition.policy.pulled) return "it is offered to the next client that pulls and has it in scope";
-  const Time now = job.now();
-  const auto due = std::max(entry.progress ? entry.progress->due : std::nullopt, Pace(job).paused_until());
-  const std::string when = due > now ? fmt::format("the first run after {}", format_time(*due)) : "the next run";
-  const Step step = next_step(open, job.definition.policy, now);
-  if (step == Step::withdraw) return when + " withdraws it";
-  if (step == Step::probe) return when + " asks the remote whether it has it";
-  const int attempts = entry.progress ? entry.progress->attempts : 0;
-  std::string text = fmt::format("{} sends version {}, as attempt {} of {}", when, open.sending().number, attempts + 1,
-                                 job.definition.policy.retry.attempts);
-  if (open.sending().id != entry.latest.id) text += fmt::format(", and then version {}", entry.latest.number);
-  return text;
-}
+/// Puts into words what the queue says of an open change.
+class Forecast {
+ public:
+  Forecast(RecordFinder& finder, Entry entry, const Project& project, Time now)
+      : finder_(finder),
+        name_(finder.state.name),
+        policy_(finder.reconciler.policy),
+        entry_(std::move(entry)),
+        queue_(project, finder.reconciler, finder.records, finder.state.last_address),
+        now_(now) {}
 
-std::string next_for(Job& job, const Entry& entry) {
-  const std::string& name = job.definition.name;
-  if (state_of(entry, job.state.hold) == name_of(State::held))
-    return fmt::format("nothing, until `settle approve {}`", name);
-  if (!entry.open) return next_when_closed(job, entry);
-  const State state = entry.state();
-  if (state == State::invalid) return "nothing, until its row is corrected at the source or the definition is edited";
-  if (state == State::failed) {
-    const std::string by_hand = fmt::format("its row or the definition changes, or `settle retry {} KEY`", name);
-    return entry.progress->due ? "one more try an hour while the remote acknowledges others; sooner if " + by_hand
-                               : "nothing, until " + by_hand;
+  std::string text() {
+    const Time start =
+        std::max(now_, Pace(finder_.records.ledger, *finder_.reconciler.remote, now_).paused_until().value_or(now_));
+    // An awaited change is described by its wait, and not by the probe that each run asks meanwhile.
+    std::optional<Next> step = queue_.peek(entry_, {now_, entry_.state() == State::awaiting});
+    const Time when = step && step->why == Why::backoff ? std::max(start, step->until.value()) : start;
+    if (step && step->why == Why::backoff) step = queue_.peek(entry_, {when});
+    const std::string run = when > now_ ? fmt::format("the first run after {}", format_time(when)) : "the next run";
+    if (!step) return run + " withdraws it";
+    if (step->why != Why::due) return when_not_due(*step);
+    if (!finder_.state.paused_by.empty())
+      return fmt::format("nothing, until `settle resume {}`: it was paused by {}", name_, finder_.state.paused_by);
+    if (policy_.pulled) return "it is offered to the next client that pulls and has it in scope";
+    if (step->action == Action::probe) return run + " asks the remote whether it has it";
+    return fmt::format("{} sends version {}, as attempt {} of {}{}", run, entry_.sending().number,
+                       (entry_.progress ? entry_.progress->attempts : 0) + 1, policy_.retry.attempts,
+                       then_the_latest());
   }
-  if (state == State::awaiting && job.definition.policy.pulled)
-    return fmt::format("it is offered again unless acknowledged by {}", format_time(entry.progress->due.value()));
-  if (state == State::awaiting)
-    return fmt::format("it is in doubt unless acknowledged by {}", format_time(entry.progress->due.value()));
-  if (next_step(open_change_of(entry), job.definition.policy, job.now()) == Step::hold) {
-    return fmt::format(
-        "nothing, until `settle ack {0} KEY` says that the remote has it, or `settle retry {0} KEY` that it has not",
-        name);
-  }
-  if (!job.state.paused_by.empty())
-    return fmt::format("nothing, until `settle resume {}`: it was paused by {}", name, job.state.paused_by);
-  return next_when_due(job, entry);
-}
 
-std::vector<Story::Event> events_of(Job& job, ChangeId change, const std::vector<StoredRequest>& intents) {
+ private:
+  [[nodiscard]] std::string then_the_latest() const {
+    return entry_.sending().id == entry_.latest.id ? "" : fmt::format(", and then version {}", entry_.latest.number);
+  }
+
+  [[nodiscard]] std::string when_not_due(const Next& step) const {
+    const std::string by_hand = fmt::format("its row or the definition changes, or `settle retry {} KEY`", name_);
+    switch (step.why) {
+      case Why::held:
+        return fmt::format("nothing, until `settle approve {}`", name_);
+      case Why::invalid:
+        return "nothing, until its row is corrected at the source or the definition is edited";
+      case Why::refused:
+        return "nothing, until " + by_hand;
+      case Why::out_of_attempts:
+        return "one more try an hour while the remote acknowledges others; sooner if " + by_hand;
+      case Why::in_doubt:
+        return fmt::format(
+            "nothing, until `settle ack {0} KEY` says that the remote has it, or `settle retry {0} KEY` that it has "
+            "not",
+            name_);
+      case Why::awaited:
+        if (entry_.sending().id != entry_.latest.id)
+          return fmt::format("version {} goes once version {} is answered, or after {}", entry_.latest.number,
+                             entry_.sending().number, format_time(step.until.value()));
+        return fmt::format("it is {} unless acknowledged by {}", policy_.pulled ? "offered again" : "in doubt",
+                           format_time(step.until.value()));
+      default:
+        const Obstacle& obstacle = queue_.obstacle().value();
+        return obstacle.needs_person ? "nothing: " + obstacle.cause
+                                     : fmt::format("it {}: {}", obstacle.cause, show_key(obstacle.record));
+    }
+  }
+
+  RecordFinder& finder_;
+  const std::string& name_;
+  const Policy& policy_;
+  Entry entry_;
+  Queue queue_;
+  Time now_;
+};
+
+std::vector<Story::Event> events_of(LedgerReader& ledger, ChangeId change, const std::vector<StoredRequest>& intents) {
   std::vector<Story::Event> events;
-  for (StepTaken& step : job.ledger.steps(change)) {
-    events.push_back(
-        {step.at, std::move(step.what), std::move(step.detail), job.ledger.request(step.request), std::move(step.who)});
-  }
+  for (const HistoryLine& line : ledger.history(change))
+    events.push_back({line.at, line.what, line.detail, line.is_request() ? ledger.request(line.request) : std::nullopt,
+                      line.who, line.is_command()});
   for (const StoredRequest& intent : intents) {
-    const auto carries = [&](const IdRange& range) { return range.first <= change && change <= range.last; };
-    if (std::ranges::any_of(intent.members, carries))
+    if (contains(intent.members, change))
       events.push_back({intent.sent_at, "sending", "no reply has been recorded", intent});
   }
   return events;
@@ -104,27 +130,32 @@ std::string Story::Chapter::outcome() const {
                                   : std::string(name_of(*ending));
 }
 
-Story story_of(Job& job, const Entry& entry) {
-  Ledger& ledger = job.ledger;
+Story story_of(RecordFinder& finder, const Entry& entry, const Project& project, Time now) {
+  Records& records = finder.records;
+  LedgerReader& ledger = records.ledger;
   Story story{entry.key,
-              std::string(state_of(entry, job.state.hold)),
-              cause_of(entry, job.state),
-              why_desired(job, entry),
+              std::string(finder.state_of(entry)),
+              finder.cause_of(entry),
+              why_desired(finder, entry),
               ledger.remote_id(entry.origin),
               entry.progress ? entry.progress->attempts : 0};
-  const std::vector<PastVersion> versions = ledger.versions(job.state.id, {&entry, 1}).front();
-  const std::vector<StoredRequest> intents = ledger.intents(job.state.id);
+  const std::vector<PastVersion> versions = ledger.versions(records.id, {&entry, 1}).front();
+  const std::vector<StoredRequest> intents = ledger.intents(records.id);
   std::optional<Payload> before;
   for (const auto& [key, version, ending] : versions) {
-    const ChangeSet& set = job.payloads.set_of(version.id);
-    const Payload payload = job.payloads.payload(version.content);
-    const bool open = entry.open && (version.id == entry.latest.id || version.id == open_change_of(entry).sending().id);
+    const ChangeSet& set = records.payloads.set_of(version.id);
+    const Payload payload = records.payloads.payload(version.content);
+    const bool open = entry.open && (version.id == entry.latest.id || version.id == entry.sending().id);
     story.chapters.push_back({version, unique_name(set.nonce, version.id), set.found_at, set.run, payload.record.json(),
                               before ? payload.record.changed_from(before->record) : std::vector<std::string>(),
-                              events_of(job, version.id, intents), open ? std::nullopt : std::optional(ending)});
+                              events_of(ledger, version.id, intents), open ? std::nullopt : std::optional(ending)});
     before = payload;
   }
-  story.next = next_for(job, entry);
+  if (finder.is_held_with_all(entry)) {
+    story.next = fmt::format("nothing, until `settle approve {}`", records.name);
+  } else {
+    story.next = entry.open ? Forecast(finder, entry, project, now).text() : next_when_closed(entry, records.policy);
+  }
   return story;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "engine/selection.h"
+#include "config/project.h"
+#include "inspection/selection.h"
 
 namespace settle {
 
@@ -11,7 +12,8 @@ struct Story {
     std::string what;  ///< An outcome, a client's word or a person's command.
     std::string detail;
     std::optional<StoredRequest> request;
-    std::string who;  ///< Where there is no request.
+    std::string who;          ///< The client or the person. Empty for a request.
+    bool is_command = false;  ///< `what` names a command that a person gave.
   };
   struct Chapter {
     Version version;
@@ -38,6 +40,6 @@ struct Story {
   std::string next;
 };
 
-Story story_of(Job& job, const Entry& entry);
+Story story_of(RecordFinder& finder, const Entry& entry, const Project& project, Time now);
 
 }  // namespace settle

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <optional>
 #include <unordered_map>
 
@@ -43,12 +45,17 @@ inline std::optional<Time> maybe_time(Row row, size_t column) {
   return row.value(column).is_null() ? std::nullopt : std::optional(time(row, column));
 }
 
-/// NULL is the first value.
+/// Reads an enumeration by its spelling. NULL stands for the first value.
 template <class Enum>
 Enum choice(Row row, size_t column) {
   const Value value = row.value(column);
   const auto found = value.is_null() ? Enum{} : from_name<Enum>(value.text);
-  if (!found) throw Error(Fault::usage, "the ledger is damaged: it holds an unknown state", "restore it from a backup");
+  if (!found) {
+    throw Error(Fault::usage,
+                fmt::format("the ledger has the value '{}' where this settle knows only {}", value.text,
+                            fmt::join(spellings(Enum{}), ", ")),
+                "upgrade settle, or if the ledger was edited by hand, restore it from a backup");
+  }
   return *found;
 }
 

@@ -41,32 +41,32 @@ std::string former_name(const std::string& inbox, const std::string& reading) {
 
 }  // namespace
 
-int64_t InboxStore::add_upload(const std::string& inbox, const Upload& upload, std::string_view body) {
+int64_t Write::add_upload(const std::string& inbox, const Upload& upload, std::string_view body) {
   const int64_t id = store_.number("add_upload", inbox, upload.client, upload.scope, to(upload.received_at),
                                    upload.idempotency_key, upload.digest);
   store_.run("add_upload_body", id, Value::of_text(body, Type::blob));
   return id;
 }
 
-std::optional<Upload> InboxStore::upload_by_key(const std::string& inbox, const std::string& client,
-                                                const std::string& idempotency_key) {
+std::optional<Upload> LedgerReader::upload_by_key(const std::string& inbox, const std::string& client,
+                                                  const std::string& idempotency_key) {
   return store_.one("upload_by_key", read_upload, inbox, client, idempotency_key);
 }
 
-std::optional<Upload> InboxStore::upload_after(const std::string& inbox, int64_t id) {
+std::optional<Upload> LedgerReader::upload_after(const std::string& inbox, int64_t id) {
   return store_.one("upload_after", read_upload, inbox, id);
 }
 
-std::string InboxStore::upload_body(int64_t upload) {
+std::string LedgerReader::upload_body(int64_t upload) {
   const auto read = [](Row row) { return text(row, 0); };
   return store_.one("upload_body", read, upload).value_or("");
 }
 
-void InboxStore::set_reply(const Upload& upload) {
+void Write::set_reply(const Upload& upload) {
   store_.run("set_reply", upload.status, upload.reply, upload.rows_requested, upload.rows_affected, upload.id);
 }
 
-int64_t InboxStore::prune_uploads(const std::string& name, Time before, int64_t most) {
+int64_t Write::prune_uploads(const std::string& name, Time before, int64_t most) {
   int64_t read_by_all = inbox(name).read_through;
   for (const FormerReading& former : former_readings(name))
     read_by_all = std::min(read_by_all, former.state.read_through);
@@ -78,16 +78,16 @@ int64_t InboxStore::prune_uploads(const std::string& name, Time before, int64_t 
   return std::ssize(spent);
 }
 
-InboxState InboxStore::inbox(const std::string& name) {
+InboxState LedgerReader::inbox(const std::string& name) {
   const auto read = [](Row row) { return InboxState{text(row, 0), row.integer(1)}; };
   return store_.one("inbox", read, name).value_or(InboxState{});
 }
 
-void InboxStore::save_inbox(const std::string& name, const InboxState& state) {
+void Write::save_inbox(const std::string& name, const InboxState& state) {
   store_.run("save_inbox", name, state.reading, state.read_through);
 }
 
-InboxState InboxStore::switch_reading(const std::string& name, const std::string& reading) {
+InboxState Write::switch_reading(const std::string& name, const std::string& reading) {
   InboxState state = inbox(name);
   if (state.reading == reading) return state;
   const auto rename = [&](const std::string& from, const std::string& into) {
@@ -100,19 +100,19 @@ InboxState InboxStore::switch_reading(const std::string& name, const std::string
   return {reading, inbox(name).read_through};
 }
 
-std::vector<FormerReading> InboxStore::former_readings(const std::string& name) {
+std::vector<FormerReading> LedgerReader::former_readings(const std::string& name) {
   const auto read = [](Row row) { return FormerReading{text(row, 2), {text(row, 0), row.integer(1)}}; };
   std::vector<FormerReading> found = store_.all("inboxes", read);
   std::erase_if(found, [&](const FormerReading& one) { return one.name != former_name(name, one.state.reading); });
   return found;
 }
 
-std::vector<InboxRecord> InboxStore::inbox_records(const std::string& inbox, std::span<const std::string> keys) {
+std::vector<InboxRecord> LedgerReader::inbox_records(const std::string& inbox, std::span<const std::string> keys) {
   const auto fill = [&](size_t index, Values values) { values[0] = to(keys[index]); };
   return store_.all("inbox_records_by_key", read_record, Rows{keys.size(), fill}, inbox);
 }
 
-std::vector<InboxRecord> InboxStore::inbox_records_after(const std::string& inbox, int64_t id) {
+std::vector<InboxRecord> LedgerReader::inbox_records_after(const std::string& inbox, int64_t id) {
   constexpr size_t page_bytes = size_t{4} << 20U;
   std::vector<InboxRecord> page;
   size_t bytes = 0;
@@ -121,7 +121,7 @@ std::vector<InboxRecord> InboxStore::inbox_records_after(const std::string& inbo
   return page;
 }
 
-void InboxStore::put_inbox_records(const std::string& inbox, std::span<const InboxRecord> records) {
+void Write::put_inbox_records(const std::string& inbox, std::span<const InboxRecord> records) {
   const auto fill = [&](size_t index, Values values) {
     const InboxRecord& record = records[index];
     std::ranges::copy(std::array{to(record.key), to(record.upload), to(record.record)}, values.begin());
@@ -129,7 +129,7 @@ void InboxStore::put_inbox_records(const std::string& inbox, std::span<const Inb
   store_.run("put_inbox_records", store_.number("last_inbox_record") + 1, inbox, Rows{records.size(), fill});
 }
 
-void InboxStore::add_arrivals(const std::string& inbox, std::span<const Arrival> arrivals) {
+void Write::add_arrivals(const std::string& inbox, std::span<const Arrival> arrivals) {
   const auto fill = [&](size_t index, Values values) {
     const Arrival& one = arrivals[index];
     std::ranges::copy(std::array{to(one.key), to(one.upload), to(one.position), to(one.result), to(one.error)},
@@ -138,11 +138,11 @@ void InboxStore::add_arrivals(const std::string& inbox, std::span<const Arrival>
   store_.run("add_arrivals", inbox, Rows{arrivals.size(), fill});
 }
 
-std::vector<Arrival> InboxStore::arrivals(const std::string& inbox, const std::string& key) {
+std::vector<Arrival> LedgerReader::arrivals(const std::string& inbox, const std::string& key) {
   return store_.all("arrivals", read_arrival, inbox, key);
 }
 
-std::vector<Arrival> InboxStore::invalid_arrivals(const std::string& inbox, const Arrival& after, size_t most) {
+std::vector<Arrival> LedgerReader::invalid_arrivals(const std::string& inbox, const Arrival& after, size_t most) {
   return store_.all("invalid_arrivals", read_arrival, inbox, after.upload, after.position, static_cast<int64_t>(most));
 }
 

@@ -16,14 +16,17 @@ using namespace columns;
 Progress read_progress(Row row) {
   Progress progress{.state = choice<State>(row, 0),
                     .guard = choice<Guard>(row, 1),
+                    .condition = choice<Condition>(row, 19),
                     .cause = std::string(row.text(2)),
                     .since = time(row, 3),
                     .due = maybe_time(row, 4),
                     .attempts = static_cast<int>(row.integer(5)),
                     .request = row.integer(6),
-                    .turn = row.integer(7),
-                    .rests_in = row.integer(8),
+                    .last_tried = row.integer(7),
+                    .rests = row.integer(8) != 0,
                     .unanswered_since = maybe_time(row, 9),
+                    .awaited_until = maybe_time(row, 20),
+                    .holder = std::string(row.text(21)),
                     .doubt = row.integer(10),
                     .earlier_doubt = row.integer(11) != 0,
                     .leaving = row.integer(12) != 0,
@@ -34,24 +37,27 @@ Progress read_progress(Row row) {
 }
 
 OpenGroup read_group(Row row) {
-  return {choice<State>(row, 0), choice<Guard>(row, 1), row.integer(2) != 0, std::string(row.text(3)), row.integer(4)};
+  return {choice<State>(row, 0),    choice<Guard>(row, 1),    row.integer(2) != 0,
+          std::string(row.text(3)), std::string(row.text(4)), row.integer(5)};
 }
 
 void fill_progress(const OpenChange& change, std::span<Value> values) {
   const Progress& progress = change.progress.value();
   const auto rest =
-      std::ranges::copy(std::array{to(change.latest.id), flag(progress.prior || change.latest.op == Op::remove),
-                                   to(progress.state), to(progress.guard), to(progress.cause), to(progress.since),
-                                   to(progress.due), to(progress.attempts), to(progress.request), to(progress.turn),
-                                   to(progress.rests_in), to(progress.unanswered_since), unless(progress.doubt, 0),
+      std::ranges::copy(std::array{to(change.latest.id), flag(change.is_early()), to(progress.state),
+                                   to(progress.guard), to(progress.cause), to(progress.since), to(progress.due),
+                                   to(progress.attempts), to(progress.request), to(progress.last_tried),
+                                   flag(progress.rests), to(progress.unanswered_since), unless(progress.doubt, 0),
                                    flag(progress.earlier_doubt), flag(progress.leaving), flag(progress.approved)},
                         values.begin())
           .out;
   const auto& prior = progress.prior;
-  std::ranges::copy(
-      prior ? std::array{to(prior->id), to(prior->number), to(prior->op), to(prior->content), to(prior->digest)}
-            : std::array<Value, 5>{},
-      rest);
+  const auto last = std::ranges::copy(prior ? std::array{to(prior->id), to(prior->number), to(prior->op),
+                                                         to(prior->content), to(prior->digest)}
+                                            : std::array<Value, 5>{},
+                                      rest)
+                        .out;
+  std::ranges::copy(std::array{to(progress.condition), to(progress.awaited_until), to(progress.holder)}, last);
 }
 
 /// Consecutive changes that differ in nothing but their ids.
@@ -117,19 +123,19 @@ void add_progress(Store& store, std::span<const IdRange> ranges, std::vector<Ope
   }
 }
 
-/// How many more changes have each state, guard, stoppedness and cause.
-using Groups = std::map<std::tuple<State, Guard, bool, std::string>, int64_t>;
+/// How many more changes have each state, guard, stoppedness, holder and cause.
+using Groups = std::map<std::tuple<State, Guard, bool, std::string, std::string>, int64_t>;
 
 void adjust_tally(Store& store, ReconcilerId id, const Groups& more) {
   constexpr size_t longest_indexed = 2000;
   for (const auto& [group, count] : more) {
-    const auto& [state, guard, stopped, cause] = group;
+    const auto& [state, guard, stopped, holder, cause] = group;
     if (count == 0) continue;
     for (const bool total : {false, true}) {
       const std::string text =
           total ? "" : (cause.size() > longest_indexed ? excerpt(cause, longest_indexed / 4) : cause);
-      store.run("adjust_tally", id, flag(total), to(state), to(guard), flag(stopped), text, std::max<int64_t>(count, 0),
-                count);
+      store.run("adjust_tally", id, flag(total), to(state), to(guard), flag(stopped), holder, text,
+                std::max<int64_t>(count, 0), count);
     }
   }
   if (!more.empty()) store.run("trim_tally", id);
@@ -138,7 +144,7 @@ void adjust_tally(Store& store, ReconcilerId id, const Groups& more) {
 Groups drop_progress(Store& store, std::span<const IdRange> changes) {
   Groups dropped;
   for (OpenGroup& one : store.all("group_progress", read_group, rows_of(changes)))
-    --dropped[{one.state, one.guard, one.stopped, std::move(one.cause)}];
+    --dropped[{one.state, one.guard, one.stopped, std::move(one.holder), std::move(one.cause)}];
   for (const auto& [first, last] : dropped.empty() ? changes.first(0) : changes)
     store.run("drop_progress", first, last);
   return dropped;
@@ -148,12 +154,12 @@ Groups drop_progress(Store& store, std::span<const IdRange> changes) {
 
 std::unordered_map<ChangeId, Progress> columns::progress_in(Store& store, std::span<const IdRange> changes) {
   std::unordered_map<ChangeId, Progress> found;
-  const auto add = [&](Row row) { return found.emplace(row.integer(19), read_progress(row)), true; };
+  const auto add = [&](Row row) { return found.emplace(row.integer(22), read_progress(row)), true; };
   if (!changes.empty()) store.each("progress", add, rows_of(changes));
   return found;
 }
 
-void Ledger::open(std::span<const OpenChange> changes) {
+void Write::open(std::span<const OpenChange> changes) {
   std::vector<Stretch> stretches;
   std::vector<IdRange> borrowed;
   for (const OpenChange& change : changes) {
@@ -163,55 +169,49 @@ void Ledger::open(std::span<const OpenChange> changes) {
     if (change.latest.content != change.latest.id) borrowed.push_back({change.latest.id, change.latest.content});
   }
   if (changes.empty()) return;
-  transact([&] {
-    add_stretches(store_, stretches);
-    if (!borrowed.empty()) store_.run("borrow", rows_of(borrowed));
-  });
+  add_stretches(store_, stretches);
+  if (!borrowed.empty()) store_.run("borrow", rows_of(borrowed));
 }
 
-int64_t Ledger::close(ReconcilerId id, std::span<const IdRange> changes) {
+int64_t Write::close(ReconcilerId id, std::span<const IdRange> changes) {
   int64_t closed = 0;
   if (changes.empty()) return closed;
   std::vector<IdRange> sorted(changes.begin(), changes.end());
   std::ranges::sort(sorted, {}, &IdRange::first);
-  transact([&] {
-    adjust_tally(store_, id, drop_progress(store_, sorted));
-    std::vector<Stretch> rest;
-    for (const Stretch& touched : store_.all("close", read_stretch, rows_of(sorted))) {
-      ChangeId from = touched.ids.first;
-      for (auto range = std::ranges::lower_bound(sorted, from, {}, &IdRange::last);
-           range != sorted.end() && range->first <= touched.ids.last; ++range) {
-        if (range->first > from) rest.push_back(touched.part(from, range->first - 1));
-        closed += std::min(range->last, touched.ids.last) - std::max(range->first, from) + 1;
-        from = range->last + 1;
-      }
-      if (from <= touched.ids.last) rest.push_back(touched.part(from, touched.ids.last));
+  adjust_tally(store_, id, drop_progress(store_, sorted));
+  std::vector<Stretch> rest;
+  for (const Stretch& touched : store_.all("close", read_stretch, rows_of(sorted))) {
+    ChangeId from = touched.ids.first;
+    for (auto range = std::ranges::lower_bound(sorted, from, {}, &IdRange::last);
+         range != sorted.end() && range->first <= touched.ids.last; ++range) {
+      if (range->first > from) rest.push_back(touched.part(from, range->first - 1));
+      closed += std::min(range->last, touched.ids.last) - std::max(range->first, from) + 1;
+      from = range->last + 1;
     }
-    add_stretches(store_, rest);
-  });
+    if (from <= touched.ids.last) rest.push_back(touched.part(from, touched.ids.last));
+  }
+  add_stretches(store_, rest);
   return closed;
 }
 
-void Ledger::put_progress(ReconcilerId id, std::span<const OpenChange> changes) {
+void Write::put_progress(ReconcilerId id, std::span<const OpenChange> changes) {
   std::vector<const OpenChange*> chosen;
   std::vector<IdRange> ranges;
   for (const OpenChange& change : changes) {
     if (change.progress) extend(ranges, chosen.emplace_back(&change)->latest.id);
   }
   if (chosen.empty()) return;
-  transact([&] {
-    Groups more = drop_progress(store_, ranges);
-    for (const OpenChange* change : chosen) {
-      const Progress& progress = change->progress.value();
-      ++more[{progress.state, progress.guard, !progress.due, progress.cause}];
-    }
-    store_.run("put_progress", id,
-               Rows{chosen.size(), [&](size_t index, Values values) { fill_progress(*chosen[index], values); }});
-    adjust_tally(store_, id, more);
-  });
+  Groups more = drop_progress(store_, ranges);
+  for (const OpenChange* change : chosen) {
+    const Progress& progress = change->progress.value();
+    ++more[{progress.state, progress.guard, progress.is_stopped(), progress.holder, progress.cause}];
+  }
+  store_.run("put_progress", id,
+             Rows{chosen.size(), [&](size_t index, Values values) { fill_progress(*chosen[index], values); }});
+  adjust_tally(store_, id, more);
 }
 
-std::vector<OpenChange> Ledger::open_changes(IdRange ids, size_t most) {
+std::vector<OpenChange> LedgerReader::open_changes(IdRange ids, size_t most) {
   std::vector<OpenChange> changes;
   snapshot([&] {
     changes = first_open(store_, ids, most);
@@ -221,7 +221,7 @@ std::vector<OpenChange> Ledger::open_changes(IdRange ids, size_t most) {
   return changes;
 }
 
-std::vector<OpenChange> Ledger::open_changes(std::span<const IdRange> ranges) {
+std::vector<OpenChange> LedgerReader::open_changes(std::span<const IdRange> ranges) {
   std::vector<OpenChange> changes;
   const auto add = [&](Row row) {
     return unfold(read_stretch(row), {row.integer(6), row.integer(7)}, std::string::npos, changes), true;
@@ -234,7 +234,7 @@ std::vector<OpenChange> Ledger::open_changes(std::span<const IdRange> ranges) {
   return changes;
 }
 
-std::vector<OpenChange> Ledger::untouched(IdRange ids, size_t most) {
+std::vector<OpenChange> LedgerReader::untouched(IdRange ids, size_t most) {
   constexpr size_t long_look = 4096;
   std::vector<OpenChange> changes;
   snapshot([&] {
@@ -256,20 +256,20 @@ std::vector<OpenChange> Ledger::untouched(IdRange ids, size_t most) {
   return changes;
 }
 
-std::vector<OpenChange> Ledger::queued(ReconcilerId id, bool early, QueuePosition after, RequestId last_turn,
-                                       size_t most) {
+std::vector<OpenChange> LedgerReader::queued(ReconcilerId id, bool early, QueuePosition after, RequestId last_tried,
+                                             size_t most) {
   const auto limit = static_cast<int64_t>(most);
   std::vector<OpenChange> changes;
   snapshot([&] {
     // Two queries, because SQLite seeks on a row value by its first column only when the second is the rowid.
-    std::vector<ChangeId> ids = store_.numbers("queued_in_turn", id, flag(early), after.turn, after.id, limit);
-    if (ids.empty()) ids = store_.numbers("queued", id, flag(early), after.turn + 1, last_turn, limit);
+    std::vector<ChangeId> ids = store_.numbers("queued_with", id, flag(early), after.last_tried, after.id, limit);
+    if (ids.empty()) ids = store_.numbers("queued", id, flag(early), after.last_tried + 1, last_tried, limit);
     changes = open_changes(ranges_of(ids));
   });
   return changes;
 }
 
-std::vector<OpenChange> Ledger::problems(ReconcilerId id, size_t most) {
+std::vector<OpenChange> LedgerReader::problems(ReconcilerId id, size_t most) {
   std::vector<OpenChange> changes;
   snapshot([&] {
     changes = open_changes(
@@ -278,17 +278,18 @@ std::vector<OpenChange> Ledger::problems(ReconcilerId id, size_t most) {
   return changes;
 }
 
-int64_t Ledger::count_awaiting(ReconcilerId id, std::string_view cause) {
-  return store_.number("count_awaiting", id, cause);
+std::vector<OpenChange> LedgerReader::with_condition(IdRange ids, Condition condition, size_t most) {
+  return open_changes(
+      ranges_of(store_.numbers("with_condition", ids.first, ids.last, to(condition), static_cast<int64_t>(most))));
 }
 
-ChangeId Ledger::successor(ChangeId prior) { return store_.number("successor", prior); }
+ChangeId LedgerReader::successor(ChangeId prior) { return store_.number("successor", prior); }
 
-std::vector<OpenGroup> Ledger::causes(ReconcilerId id, size_t most) {
+std::vector<OpenGroup> LedgerReader::causes(ReconcilerId id, size_t most) {
   return store_.all("causes", read_group, id, static_cast<int64_t>(most));
 }
 
-OpenTally Ledger::tally(ReconcilerId id) {
+OpenTally LedgerReader::tally(ReconcilerId id) {
   const auto read_span = [](Row row) { return IdRange{row.integer(0), row.integer(1)}; };
   OpenTally tally;
   snapshot([&] {

@@ -31,13 +31,13 @@ class PayloadPacker {
 /// Finds what changes carry. Shapes and change sets live as long as it does. For one thread at a time.
 class PayloadReader {
  public:
-  explicit PayloadReader(Ledger& ledger) : ledger_(ledger) {}
+  explicit PayloadReader(LedgerReader& ledger) : ledger_(ledger) {}
 
   const ChangeSet& set_of(ChangeId change);
   Payload payload(ChangeId content);
-  /// None if it was pruned.
+  /// Gives nothing if the payload was pruned.
   std::optional<Payload> find(ChangeId content);
-  /// Without remote ids.
+  /// Adds the payload of the version that goes next. Remote ids are left empty.
   Change change(OpenChange open);
 
  private:
@@ -53,7 +53,7 @@ class PayloadReader {
   /// Null if it was pruned.
   const Unpacked* unpacked(ChangeId content);
 
-  Ledger& ledger_;
+  LedgerReader& ledger_;
   std::map<ChangeId, ChangeSet> sets_;  ///< By their last change.
   /// The latest first. In the order of keys as text, numbers of each length come from a page of their own.
   std::array<Unpacked, 8> recent_;

@@ -13,17 +13,22 @@ constexpr int64_t count_mask = (int64_t{1} << IdRange::block_bits) - 1;
 
 }  // namespace
 
-void add_step(std::vector<StepTaken>& steps, ChangeId change, RequestId request, Time at, std::string_view what,
-              std::string_view detail, std::string_view who) {
-  if (!steps.empty() && change % StepTaken::block != 0) {
-    StepTaken& last = steps.back();
-    if (last.changes.last + 1 == change && last.request == request && last.what == what && last.detail == detail &&
-        last.who == who) {
+void add_line(std::vector<HistoryLine>& lines, ChangeId change, const HistoryNote& note) {
+  if (!lines.empty() && change % HistoryLine::block != 0) {
+    HistoryLine& last = lines.back();
+    if (last.changes.last + 1 == change && last.request == note.request && last.what == note.what &&
+        last.detail == note.detail && last.who == note.who) {
       last.changes.last = change;
       return;
     }
   }
-  steps.push_back({{change, change}, request, at, std::string(what), std::string(detail), std::string(who)});
+  lines.push_back({{change, change},
+                   note.request,
+                   note.at,
+                   std::string(note.what),
+                   std::string(note.detail),
+                   std::string(note.who),
+                   std::string(note.mark)});
 }
 
 std::string format_members(const std::vector<IdRange>& members) {

@@ -16,7 +16,7 @@ namespace settle {
 /// What a lock on a reconciler is for. Only on a shared ledger may several send at once, and then one scans at a time.
 enum class Right { send, scan, repair };
 
-/// It ends with its holder, however that ends.
+/// A lock that is released when this object is destroyed, or when its process dies.
 struct LedgerLock {
   virtual ~LedgerLock() = default;
 };
@@ -33,19 +33,27 @@ struct ReconcilerState {
   std::optional<Digest> desired_digest;  ///< None until a scan has completed.
   std::optional<Digest> key_digest;
   std::optional<Digest> rules_digest;
-  std::string watermark;
+  std::string cursor;  ///< How far the source has been read. Only the source knows what it means.
   std::optional<Time> swept_at;
   int64_t desired = 0;
   std::optional<Time> oldest_sent_at;
-  std::string address;               ///< A digest. Empty until something is acknowledged.
-  std::string last_address;          ///< Where requests last went, acknowledged or not.
-  RequestId last_address_after = 0;  ///< Only later requests went there.
+  std::string address;               ///< A digest of where records were acknowledged. Empty until one is.
+  std::string last_address;          ///< A digest of where requests go, acknowledged or not.
+  RequestId last_address_after = 0;  ///< Requests and leases up to this one went to some earlier address.
   Guard hold = Guard::none;
+  std::string held_for_address;  ///< The address that the last run had, if that is why the reconciler is held.
   std::string paused_by;
-  int64_t answers = 0;  ///< Grows with each late answer, which needs no lock.
+  /// Grows whenever open changes are altered without the reconciler's lock, as by a late answer. A run that sees it
+  /// grow reads again what it has in hand.
+  int64_t revision = 0;
   std::optional<Time> pruned_at;
   ChangeId pruned_through = 0;
+  std::optional<Digest> delete_route;  ///< The last route that acknowledged a delete.
 
+  /// The address that the last run had. It stands in for today's where that takes a secret which is not at hand.
+  [[nodiscard]] const std::string& usual_address() const {
+    return hold == Guard::address ? held_for_address : last_address;
+  }
   bool operator==(const ReconcilerState&) const = default;
 };
 
@@ -70,7 +78,7 @@ struct RunSummary {
   Counts counts;
   std::string problem;
   std::optional<Time> scanned_at;  ///< The last complete scan, by this run or an earlier one.
-  std::optional<Time> in_step_at;  ///< Likewise, the last run to leave no work.
+  std::optional<Time> in_step_at;  ///< The end of the last run that left no work.
 };
 
 /// A stretch of a reconciler's keys in order, each with what the last scan saw.
@@ -106,9 +114,9 @@ struct PayloadPage {
   std::string packed;
 };
 
-/// A place in the queue of changes that have progress, which is ordered by turn and then by id.
+/// A place in the queue of changes that have progress, which is ordered by `last_tried` and then by id.
 struct QueuePosition {
-  RequestId turn = 0;
+  RequestId last_tried = 0;
   ChangeId id = 0;
 };
 
@@ -116,7 +124,8 @@ struct QueuePosition {
 struct OpenGroup {
   State state = State::waiting;
   Guard guard = Guard::none;
-  bool stopped = false;  ///< No run will act on them.
+  bool stopped = false;  ///< Runs alone will never finish them.
+  std::string holder;    ///< The client that has leased them.
   std::string cause;
   int64_t changes = 0;
 };
@@ -142,30 +151,62 @@ struct StoredRequest {
   Time sent_at;
   Time answered_at;
   Reply reply;
+  Rule rule = Rule::unknown;  ///< Which rule judged the reply.
 };
 
-/// What a request showed about some changes, or what a person or a client did to them.
-struct StepTaken {
+/// What a request showed about some changes, or what a client or a person did to them.
+struct HistoryLine {
   static constexpr int64_t block = 128;  ///< `changes` never crosses a multiple of this.
-  /// The step in which a consumer is given a change.
+  // What a client's line may say, beside the outcomes `acknowledged` and `refused`.
   static constexpr std::string_view offered = "offered";
+  static constexpr std::string_view progress = "progress";
 
   IdRange changes;
-  RequestId request = 0;
+  RequestId request = 0;  ///< The request or the lease. 0 for an answer or a command.
   Time at;
-  std::string what;  ///< An outcome, or a command.
+  std::string what;  ///< The spelling of an outcome or a command, or one of the two words above.
   std::string detail;
-  std::string who;  ///< Empty for a request.
+  std::string who;   ///< The client or the person. Empty for a request.
+  std::string mark;  ///< Tells the list of answers that this one came in from any other, if anything does.
+
+  [[nodiscard]] bool is_request() const { return who.empty(); }
+  /// Whether the change was given to the remote here, by a request or a pull.
+  [[nodiscard]] bool is_delivery() const { return is_request() || what == offered; }
+  [[nodiscard]] bool is_command() const {
+    return !is_delivery() && what != progress && !is(Outcome::acknowledged) && !is(Outcome::refused);
+  }
+  [[nodiscard]] bool is(Outcome outcome) const { return what == name_of(outcome); }
 };
 
-/// Gives a change's steps, oldest first.
-using Steps = std::function<std::vector<StepTaken>(ChangeId)>;
-/// Cells, by the origin of their record.
+/// The words of a `HistoryLine`, before they are copied into one.
+struct HistoryNote {
+  RequestId request = 0;
+  Time at;
+  std::string_view what;
+  std::string_view detail;
+  std::string_view who;
+  std::string_view mark;
+};
+
+/// Adds a line for one change. If the last line says the same of the change before, that line grows instead.
+void add_line(std::vector<HistoryLine>& lines, ChangeId change, const HistoryNote& note);
+
+/// Gives a change's history, oldest first.
+using Histories = std::function<std::vector<HistoryLine>(ChangeId)>;
+/// Remote ids as cells, by the origin of their record.
 using RemoteIds = std::map<ChangeId, std::string>;
 
-/// Adds a step for one change, to the last of `steps` where that says the same of its neighbour.
-void add_step(std::vector<StepTaken>& steps, ChangeId change, RequestId request, Time at, std::string_view what,
-              std::string_view detail, std::string_view who = {});
+/// A place among the records that have a late request, which are ordered by when they are due and then by key.
+struct LatePosition {
+  Time time = Time(-1ms);
+  std::string key;
+};
+
+/// The settled records that a late request may have overwritten.
+struct ToConfirm {
+  int64_t records = 0;
+  int64_t due = 0;  ///< How many of them the next run will confirm.
+};
 
 struct ConnectionState {
   std::optional<Time> paused_at;

@@ -36,6 +36,11 @@ void Store::check_format(int64_t format, std::string_view dialect, const std::st
   }
 }
 
+Error Store::refusal(const std::string& shown, std::string_view why) {
+  return {Fault::usage, fmt::format("the ledger {} refused a statement, and is as it was before: {}", shown, why),
+          "run `settle check`; if that finds the ledger sound, keep it, and report this as a fault in settle"};
+}
+
 Error Store::has_moved(const std::string& shown) {
   return {Fault::usage, fmt::format("the ledger {} was moved elsewhere by `settle move`, and is out of date", shown),
           "set `ledger` in settle.toml to where it went"};

@@ -43,6 +43,9 @@ class Store {
       "if this is a new project, run `settle init`; if not, restore the ledger, because a new one sends everything "
       "again";
 
+  /// The error for a statement that a sound ledger would not take, such as one that breaks a constraint.
+  static Error refusal(const std::string& shown, std::string_view why);
+
   virtual ~Store() = default;
 
   /// Runs `work` as a transaction, or as part of the one under way. Of those that write, one runs at a time.
@@ -66,14 +69,14 @@ class Store {
 
   // The whole.
   virtual void back_up(const std::filesystem::path& file) = 0;
-  /// Within a transaction. `visit` may call another store.
-  virtual void read_table(const std::string& table, const Visit& visit) = 0;
+  /// Reads the rows of a table that meet a condition in SQL, within a transaction. `visit` may call another store.
+  virtual void read_table(const std::string& table, const std::string& where, const Visit& visit) = 0;
   virtual void add_to_table(const std::string& table, const Rows& rows) = 0;
   virtual void empty_table(const std::string& table) = 0;
 
   template <class... Given>
   void run(std::string_view name, const Given&... given) {
-    transact(true, [&] { write(name, list(given...)); });
+    write(name, list(given...));
   }
   template <class... Given>
   int64_t changed(std::string_view name, const Given&... given) {
@@ -90,7 +93,7 @@ class Store {
     query(name, list(given...), [&](const Row& row) { return rows.push_back(read(row)), true; });
     return rows;
   }
-  /// Likewise, for a query of at most one row.
+  /// What `read` makes of the one row of a query, if it has a row.
   template <class Read, class... Given>
   auto one(std::string_view name, const Read& read, const Given&... given) {
     auto rows = all(name, read, given...);
@@ -102,7 +105,7 @@ class Store {
     return all(
         name, [](const Row& row) { return row.integer(0); }, given...);
   }
-  /// Likewise of one, or 0.
+  /// The first column of the first row, or 0 if there is no row.
   template <class... Given>
   int64_t number(std::string_view name, const Given&... given) {
     const std::vector<int64_t> found = numbers(name, given...);

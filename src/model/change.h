@@ -2,63 +2,45 @@
 
 #include <array>
 #include <optional>
-#include <span>
 #include <string>
-#include <vector>
 
 #include "base/digest.h"
 #include "base/names.h"
 #include "base/time.h"
+#include "model/ids.h"
 
+// The state of a record and of its changes. Only the functions of model/lifecycle/ alter these types.
 namespace settle {
 
-using ReconcilerId = int64_t;
-using RunId = int64_t;
-/// Changes and requests are numbered from 1 within a block that is their reconciler's own, so that
-/// one reconciler's rows lie together. 0 means none.
-using ChangeId = int64_t;
-using RequestId = int64_t;
-
-struct IdRange {
-  int64_t first = 0;
-  int64_t last = 0;
-
-  static constexpr unsigned block_bits = 40;
-  static IdRange of(ReconcilerId id) { return {id << block_bits, ((id + 1) << block_bits) - 1}; }
-};
-
-/// Adds `id` to a list of ranges, extending the last where it can.
-inline void extend(std::vector<IdRange>& ranges, int64_t id) {
-  if (!ranges.empty() && ranges.back().last + 1 == id) {
-    ranges.back().last = id;
-  } else {
-    ranges.push_back({id, id});
-  }
-}
-
-/// `none` is the change that an invalid row makes: there is nothing to send.
+/// What a change asks of the remote. An invalid row makes a change with the operation `none`: it has nothing to send.
 enum class Op : uint8_t { create, update, remove, none };
 constexpr auto spellings(Op /*tag*/) { return std::to_array<std::string_view>({"create", "update", "delete", "none"}); }
 inline constexpr std::array sendable_ops{Op::create, Op::update, Op::remove};
+/// A "put" is a create or an update.
 constexpr bool is_put(Op op) { return op == Op::create || op == Op::update; }
 
-/// The states in which a change is open, in the order that output gives them.
+/// The states of a change that is open. docs/guarantees.md describes each.
 enum class State : uint8_t { waiting, awaiting, in_doubt, failed, invalid, held };
 constexpr auto spellings(State /*tag*/) {
   return std::to_array<std::string_view>({"waiting", "awaiting", "in_doubt", "failed", "invalid", "held"});
 }
+/// In the order in which output lists them.
 inline constexpr std::array all_states{State::waiting, State::awaiting, State::in_doubt,
                                        State::failed,  State::invalid,  State::held};
 
-/// How a change stopped being open. `remote` is an acknowledgement by the remote itself.
+/// How a change stopped being open. `remote` means that the remote itself acknowledged it.
 enum class Ending : uint8_t { remote, baseline, manual, adopted, superseded, withdrawn, skipped };
 constexpr auto spellings(Ending /*tag*/) {
   return std::to_array<std::string_view>(
       {"remote", "baseline", "manual", "adopted", "superseded", "withdrawn", "skipped"});
 }
-constexpr bool is_acknowledged(Ending ending) { return ending <= Ending::adopted; }
+/// Whether the remote is taken to hold a change that ended this way.
+constexpr bool is_acknowledged(Ending ending) {
+  return ending == Ending::remote || ending == Ending::baseline || ending == Ending::manual ||
+         ending == Ending::adopted;
+}
 
-/// Why changes are held. The last two hold a whole reconciler.
+/// Why changes are held. `address` and `renamed` hold a whole reconciler, and the others hold single changes.
 enum class Guard : uint8_t {
   none,
   removals,
@@ -78,99 +60,157 @@ constexpr auto spellings(Guard /*tag*/) {
                                           "history", "max_changes", "spelling", "address", "renamed"});
 }
 
-/// An invalid change keeps its guard for the version that corrects it.
+/// The state that people see. An invalid change shows as invalid, and keeps its guard for the version that corrects it.
 constexpr State shown_state(State state, Guard guard) {
   return guard == Guard::none || state == State::invalid ? state : State::held;
+}
+
+/// Something unusual about a change that is waiting or has failed, which alters what a run does with it.
+enum class Condition : uint8_t {
+  none,
+  confirming,  ///< The remote probably holds this version already, so the probe is asked before it is sent.
+  not_found,   ///< This delete got a 404, on a route that has never acknowledged a delete.
+  blocked,     ///< It waits for another record that will not move until a person acts.
+};
+constexpr auto spellings(Condition /*tag*/) {
+  return std::to_array<std::string_view>({"none", "confirming", "not_found", "blocked"});
 }
 
 /// One change to a record.
 struct Version {
   ChangeId id = 0;
-  int64_t number = 0;
+  int64_t number = 0;  ///< Counts the record's versions from 1.
   Op op = Op::create;
-  ChangeId content = 0;  ///< The change whose payload it carries: its own, or for a delete the last one sent.
-  Digest digest = 0;
+  ChangeId content = 0;  ///< The change whose payload it carries. A delete or a resend borrows an earlier one's.
+  Digest digest = 0;     ///< Of that payload.
 
   bool operator==(const Version&) const = default;
 };
 
-/// What is known of an open change, once there is more to say than "waiting, and never tried".
+/// What is known of an open change. A change that is waiting, and was never tried, needs no `Progress`.
 struct Progress {
-  State state = State::waiting;  ///< Never `held`: that is `guard`, so approval restores this.
+  State state = State::waiting;  ///< Never `held`. A hold is kept in `guard`, so approval restores the state.
   Guard guard = Guard::none;
-  std::string cause;
-  Time since;               ///< When the record fell out of step, across superseded versions.
-  std::optional<Time> due;  ///< When a run may next act on it. None: only a person or an edit moves it.
+  Condition condition = Condition::none;
+  std::string cause;        ///< For people. No decision reads it.
+  Time since;               ///< When the record fell out of step. A newer version inherits this time.
+  std::optional<Time> due;  ///< When a run may next act. Without a time, only a person or an edit moves the change.
   int attempts = 0;
-  RequestId request = 0;  ///< The last that carried it.
-  RequestId turn = 0;     ///< That, or a later probe for it, which orders "least recently tried".
-  RunId rests_in = 0;     ///< A run that must not try it again, nor may one beside it.
-  /// Since when `request`'s idempotency key may have been applied. While set, a repeat keeps that key.
+  RequestId request = 0;  ///< The last request that carried the change.
+  /// The id of the last request, probe or offer that was about the change. The queue is ordered by it.
+  RequestId last_tried = 0;
+  bool rests = false;  ///< The run that last tried the change must not try it again.
+
+  /// Since when the remote may have applied `request` without saying so. While this is set, a repeat keeps the
+  /// request's idempotency key.
   std::optional<Time> unanswered_since;
-  ChangeId doubt = 0;          ///< The last content that was perhaps applied.
+  /// When the wait for an accepted request's answer ends. This outlasts a spell in the state `invalid`.
+  std::optional<Time> awaited_until;
+  std::string holder;  ///< The client that has leased the change, if it was pulled.
+
+  ChangeId doubt = 0;          ///< The last content that the remote may have applied.
   bool earlier_doubt = false;  ///< The remote may hold an earlier version that it never acknowledged.
-  bool leaving = false;        ///< No longer desired, but held, or not yet known to be unsent.
-  bool approved = false;       ///< A person allowed this delete although the key lives on in another case.
-  /// An earlier version, perhaps applied, that must be resolved first. The fields above describe it.
+  bool leaving = false;        ///< The record is no longer desired, but the change cannot be withdrawn yet.
+  bool approved = false;       ///< A person has allowed this delete, whatever stands against it.
+  /// An earlier version whose request is unanswered, and which must be resolved before the latest may go. While there
+  /// is one, the state, attempts and request above are those of the prior version.
   std::optional<Version> prior;
 
   [[nodiscard]] State shown() const { return shown_state(state, guard); }
+  /// Whether runs alone will never finish the change.
+  [[nodiscard]] bool is_stopped() const { return !due || condition == Condition::blocked; }
   bool operator==(const Progress&) const = default;
 };
 
-/// What the remote holds for a key, as far as the ledger knows.
-struct Standing {
-  ChangeId base = 0;   ///< The content that it acknowledged and has not since deleted.
-  Digest digest = 0;   ///< Of that content.
-  ChangeId doubt = 0;  ///< Later content that was perhaps applied.
-
-  bool operator==(const Standing&) const = default;
-};
-
-/// Everything that the ledger knows about one key.
-struct Entry {
-  std::string key;
-  ChangeId origin = 0;         ///< The key's first change, which names the record for good. 0: an unknown key.
-  std::optional<Digest> seen;  ///< What the last scan found. None: not desired.
-  Version latest;
-  Standing before;  ///< As things stand unless `latest` is acknowledged.
-  bool open = false;
-  Ending ending = Ending::remote;  ///< Of `latest`, once it is not open.
+/// The part of a record's state that sending needs. The ledger finds it by the change's id, which is much quicker than
+/// finding a whole `Entry` by its key.
+struct OpenChange {
+  ChangeId origin = 0;  ///< The record's first change, which names the record for good. 0 for an unknown key.
+  Version latest;       ///< Its digest is filled in only in an `Entry`.
   std::optional<Progress> progress;
 
-  /// Becomes the unknown key `other`, keeping the room that `key` has.
-  void reset(std::string_view other) {
-    key = other;
+  [[nodiscard]] State state() const { return progress ? progress->shown() : State::waiting; }
+  /// The version that goes next: the prior one if there is one, and otherwise the latest.
+  [[nodiscard]] const Version& sending() const { return progress && progress->prior ? *progress->prior : latest; }
+  /// Whether the remote may have applied a version of this record without acknowledging it.
+  [[nodiscard]] bool perhaps_applied() const { return progress && (progress->doubt != 0 || progress->earlier_doubt); }
+  /// Deletes and prior versions are sent before all other changes.
+  [[nodiscard]] bool is_early() const { return latest.op == Op::remove || (progress && progress->prior); }
+  [[nodiscard]] RequestId request() const { return progress ? progress->request : 0; }
+  [[nodiscard]] RequestId last_tried() const { return progress ? progress->last_tried : 0; }
+  bool operator==(const OpenChange&) const = default;
+};
+
+/// What the remote holds for a key, as far as the ledger knows.
+struct RemoteState {
+  ChangeId acknowledged = 0;  ///< The content that the remote acknowledged, and has not deleted since.
+  Digest digest = 0;          ///< Of that content.
+  ChangeId doubt = 0;         ///< If not 0, the remote may hold something else, most likely this content.
+
+  bool operator==(const RemoteState&) const = default;
+};
+
+/// A request that may take effect after a newer version of its record, and so undo that version. For example, version 1
+/// times out, version 2 is acknowledged, and then a proxy delivers version 1.
+struct LateRequest {
+  ChangeId version = 0;  ///< If there are several such requests, the oldest version among them.
+  ChangeId content = 0;
+  Time lands_by;        ///< After this time it is taken never to land.
+  bool landed = false;  ///< An answer has shown that it did take effect.
+
+  bool operator==(const LateRequest&) const = default;
+};
+
+/// Everything that the ledger knows about one key. If `open` is false, `latest` has ended and there is no `progress`.
+struct Entry : OpenChange {
+  std::string key;
+  std::optional<Digest> seen;  ///< The digest that the last scan found. None if the record is not desired.
+  RemoteState before;          ///< What the remote holds, unless `latest` has been acknowledged.
+  bool open = false;
+  Ending ending = Ending::remote;  ///< How `latest` ended, once it is not open.
+  std::optional<LateRequest> late;
+
+  /// Becomes the entry of an unknown key, without giving up the memory that `key` has.
+  void reset(std::string_view unknown_key) {
+    key = unknown_key;
     origin = 0;
-    seen.reset();
     latest = {};
+    progress.reset();
+    seen.reset();
     before = {};
     open = false;
     ending = Ending::remote;
-    progress.reset();
+    late.reset();
   }
 
   bool operator==(const Entry&) const = default;
   [[nodiscard]] bool known() const { return origin != 0; }
-  [[nodiscard]] State state() const { return progress ? progress->shown() : State::waiting; }
-  [[nodiscard]] Standing standing() const {
-    if (open) return {before.base, before.digest, progress && progress->doubt != 0 ? progress->doubt : before.doubt};
-    if (!known() || !is_acknowledged(ending)) return before;
-    return latest.op == Op::remove ? Standing{} : Standing{latest.content, latest.digest};
+  [[nodiscard]] bool is_leaving() const { return progress && progress->leaving; }
+
+  /// What the remote holds now.
+  [[nodiscard]] RemoteState at_remote() const {
+    RemoteState remote = before;
+    if (open && progress && progress->doubt != 0) remote.doubt = progress->doubt;
+    if (!open && known() && is_acknowledged(ending))
+      remote = latest.op == Op::remove ? RemoteState{} : RemoteState{latest.content, latest.digest};
+    if (remote.doubt == 0 && late && late->landed) remote.doubt = late->content;
+    return remote;
   }
+
+  /// Whether the last change was withdrawn because the row went back to what the remote holds.
+  [[nodiscard]] bool was_reverted() const {
+    return !open && ending == Ending::withdrawn && before.acknowledged != 0 && seen;
+  }
+  /// The content that stands for the record: what is to be sent, or else what the remote holds.
+  [[nodiscard]] ChangeId content() const { return was_reverted() ? before.acknowledged : latest.content; }
+  [[nodiscard]] Digest content_digest() const { return was_reverted() ? before.digest : latest.digest; }
 };
 
-/// The part of an entry that delivery needs, which the ledger finds by id and not by key.
-struct OpenChange {
-  ChangeId origin = 0;
-  Version latest;  ///< Without its digest.
-  std::optional<Progress> progress;
-
-  [[nodiscard]] State state() const { return progress ? progress->shown() : State::waiting; }
-  /// The version that goes next.
-  [[nodiscard]] const Version& sending() const { return progress && progress->prior ? *progress->prior : latest; }
-  /// Whether the remote may have applied a version of this key without acknowledging it.
-  [[nodiscard]] bool perhaps_applied() const { return progress && (progress->doubt != 0 || progress->earlier_doubt); }
+/// A version that has ended, as a record's history keeps it.
+struct PastVersion {
+  std::string key;
+  Version version;
+  Ending ending = Ending::superseded;
 };
 
 /// How many changes are open in each state.

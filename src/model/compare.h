@@ -11,50 +11,47 @@ namespace settle {
 /// What a scan found for a key that is desired.
 struct Desired {
   Digest digest = 0;
-  std::string_view problem;  ///< Why it is invalid, if it is.
-  bool stale = false;        ///< Older than `refresh_every`.
+  std::string_view problem;  ///< Why the row is invalid, if it is.
+  bool stale = false;        ///< It was last sent longer ago than `refresh_every`.
 };
 
-/// Why a record is, or is not, in the plan.
+/// How a record's desired state differs from what the ledger has.
 enum class Reason {
   unchanged,  ///< The ledger already says all that there is to say.
-  under_way,  ///< It changed, but its one delivery may already have happened.
+  under_way,  ///< The row changed, but its one delivery may already have happened.
   created,
   updated,
-  refreshed,  ///< Unchanged, and sent again for a remote that forgets.
+  refreshed,  ///< The row is unchanged, and is sent again for a remote that forgets.
   removed,
   invalid,
   reverted,    ///< Its open change is no longer needed.
-  withdrawn,   ///< No longer desired, and not sent yet.
-  leaving,     ///< No longer desired, but its last request is unresolved.
-  reappeared,  ///< Desired again after `leaving` or a held withdrawal.
+  withdrawn,   ///< It is no longer desired, and was not sent yet.
+  leaving,     ///< It is no longer desired, but its last request is unresolved.
+  reappeared,  ///< It is desired again, after `leaving` or a withdrawal that was held.
 };
 
-/// Whether the reason calls for a new change.
-constexpr bool opens_change(Reason reason) { return reason >= Reason::created && reason <= Reason::invalid; }
+/// The operation of the new change that a reason calls for. None if it calls for no new change.
+constexpr std::optional<Op> op_for(Reason reason) {
+  switch (reason) {
+    case Reason::created:
+      return Op::create;
+    case Reason::updated:
+    case Reason::refreshed:
+      return Op::update;
+    case Reason::removed:
+      return Op::remove;
+    case Reason::invalid:
+      return Op::none;
+    default:
+      return std::nullopt;
+  }
+}
 
-/// Compares desired with actual state. `redefined`: this is the first scan since the query was edited.
-Reason compare(const std::optional<Desired>& desired, const Entry& actual, const Policy& policy, bool redefined);
+/// Compares a row, or its absence, with the ledger's entry. `edited` says that this is the first scan since the query
+/// was edited.
+Reason compare(const std::optional<Desired>& desired, const Entry& actual, const Policy& policy, bool edited);
 
-/// A version that is no longer its record's latest.
-struct PastVersion {
-  std::string key;
-  Version version;
-  Ending ending = Ending::superseded;
-};
-
-/// Makes `next` the entry's open change, and carries over what the remote may hold, and any request
-/// that must be resolved first. `open_since` is when the change that it supersedes was found.
-void supersede(Entry& entry, Version next, const Policy& policy, Time open_since, Time now);
-
-/// For a change that was invalid while an earlier version went unanswered. When that one's lease ended has been
-/// forgotten, so it gets a whole one, outside the order of turns.
-void resume_doubt(Progress& progress, const Policy& policy, Time now);
-
-/// The entry's progress, begun if there was none.
-Progress& progress_of(std::optional<Progress>& progress, Time since);
-
-/// Ends the entry's open change without an acknowledgement from the remote.
-void close(Entry& entry, Ending ending);
+/// The version whose request the remote may have applied without a word. Null if there is none.
+const Version* unresolved(const Entry& entry);
 
 }  // namespace settle

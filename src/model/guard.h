@@ -32,8 +32,11 @@ struct Holds {
 
 Holds apply_guards(const Findings& found, const Policy& policy);
 
-/// Whether a later version of a held record stays held: only an edit or a person answers these.
-constexpr bool outlasts_versions(Guard guard) { return guard >= Guard::redefined; }
+/// Whether a newer version of a held record is held too. Only an edit or a person lifts such a guard.
+constexpr bool outlasts_versions(Guard guard) {
+  return guard == Guard::redefined || guard == Guard::rekeyed || guard == Guard::history ||
+         guard == Guard::max_changes || guard == Guard::spelling;
+}
 
 /// Why a guard holds, and the command that decides it.
 std::string explain_guard(Guard guard, std::string_view reconciler);

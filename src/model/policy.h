@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 
@@ -49,11 +50,18 @@ struct Policy {
   GuardLimits guard;
   std::array<PerOp, sendable_ops.size()> ops;
   bool can_probe = false;
-  bool pulled = false;  ///< The remote comes for its records, and `ack_within` is its lease.
+  bool has_children = false;  ///< Some reconciler, which may be this one, names this one in `[needs]`.
+  bool pulled = false;        ///< The remote comes for its records, and `ack_within` is its lease.
   std::optional<Duration> idempotency_window;
   /// How long a request that got no answer may still be applied. Zero if the remote cannot apply one late.
   Duration lands_within{};
+  /// A digest of the `request` that deletes. 0 for a remote that has no routes.
+  Digest delete_route = 0;
 
+  /// The longest that any request is given to land.
+  [[nodiscard]] Duration longest_landing() const {
+    return lands_within + std::ranges::max(ops, {}, &PerOp::ack_within).ack_within;
+  }
   [[nodiscard]] const PerOp& of(Op op) const { return ops.at(static_cast<size_t>(op)); }
 };
 

@@ -66,6 +66,7 @@ struct Request {
   std::string idempotency_key;
   Op op = Op::create;  ///< Of its first member. Creates and updates travel together only if nothing tells them apart.
   bool probe = false;
+  bool is_repeat = false;  ///< It has the idempotency key of an earlier request.
   std::vector<Change> members;
 
   // As the remote composes it. The connection's own settings are added on the way out.
@@ -81,6 +82,7 @@ struct Request {
   Time answered_at;
   Reply reply;
   std::vector<Verdict> verdicts;  ///< One for each member, or one for them all.
+  Rule rule = Rule::unknown;      ///< Which rule gave the verdicts, for a remote that has rules.
   std::optional<Duration> retry_after;
   std::string warning;  ///< What a person should hear of, although it was acknowledged.
 

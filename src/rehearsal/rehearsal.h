@@ -1,9 +1,9 @@
 #pragma once
 
 #include "config/scenario.h"
-#include "engine/run.h"
 #include "rehearsal/canned_transport.h"
 #include "rehearsal/fixtures.h"
+#include "run/run.h"
 
 namespace settle {
 

@@ -1,13 +1,9 @@
 #pragma once
 
-#include "engine/selection.h"
+#include "inspection/selection.h"
+#include "repair/locked_reconciler.h"
 
 namespace settle {
-
-enum class Repair { retry, resend, skip, ack, baseline, approve };
-constexpr auto spellings(Repair /*tag*/) {
-  return std::to_array<std::string_view>({"retry", "resend", "skip", "ack", "baseline", "approve"});
-}
 
 struct RepairOrder {
   Repair repair = Repair::retry;
@@ -15,12 +11,6 @@ struct RepairOrder {
   std::string by;         ///< Who asks, for the record.
   std::string remote_id;  ///< For `ack`.
   bool moved = false;     ///< For `approve`: the new address is the same system.
-};
-
-struct RepairReport {
-  int64_t rows_requested = 0;
-  int64_t rows_affected = 0;
-  std::vector<std::string> notes;  ///< Why the two differ.
 };
 
 /// Carries out a person's decision, in one transaction. It waits briefly for a run that has the reconciler.

@@ -23,7 +23,7 @@ std::span<const Item> latest(const std::vector<Item>& items, std::string_view no
 Html html_of(const Story::Event& event) {
   Html line = html("<time>{}</time> <b>{}</b>", format_time(event.at), event.what);
   line += event.request ? html(" <code>{}</code>", excerpt(event.request->target))
-                        : html(" {} {}", event.what == StepTaken::offered ? "to" : "by", event.who);
+                        : html(" {} {}", event.what == HistoryLine::offered ? "to" : "by", event.who);
   if (!event.detail.empty()) line += html(": {}", event.detail);
   if (event.request && event.request->reply.kind == Reply::Kind::answered) {
     const Reply& reply = event.request->reply;

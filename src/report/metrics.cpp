@@ -64,7 +64,7 @@ std::string metrics_of(const Overview& overview) {
     metrics.add("oldest_open_age_seconds", "How long the oldest of them has been open.", own,
                 status.oldest ? (overview.now - status.oldest->since) / 1s : 0);
     metrics.add("needs_person", "Whether something will not mend without a person.", own,
-                headline_of(status).second >= Health::needs_person ? 1 : 0);
+                calls_for_person(headline_of(status).second) ? 1 : 0);
     metrics.add("paused", "Whether a person has paused it.", own, status.paused_by.empty() ? 0 : 1);
     metrics.add("last_run_timestamp_seconds", "When a run last ended, or 0.", own, seconds(last.finished_at));
     metrics.add("last_scan_timestamp_seconds", "When the source was last read whole, or 0.", own,

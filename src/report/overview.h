@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/status.h"
+#include "queue/status.h"
 
 // What `status`, the page and the metrics all say.
 namespace settle {

@@ -82,14 +82,14 @@ Html causes(const Status& status) {
               rows.markup.empty() ? html(R"(<p class="dim">Nothing is open.</p>)") : html("<table>{}</table>", rows));
 }
 
-Html stories(Job& job) {
+Html stories(RecordFinder& finder, const Project& project, Time now) {
   std::vector<std::string> keys;
-  for (const OpenChange& change : job.ledger.problems(job.state.id, most_stories))
-    keys.emplace_back(job.payloads.payload(change.latest.content).key);
+  for (const OpenChange& change : finder.records.ledger.problems(finder.state.id, most_stories))
+    keys.push_back(finder.records.key_of(change));
   Html list;
-  for (const Entry& entry : load_entries(job.ledger, job.state.id, std::move(keys))) {
+  for (const Entry& entry : finder.records.load(std::move(keys))) {
     list += html(R"(<details><summary>{} <span class="{}">{}</span></summary>{}</details>)", show_key(entry.key),
-                 tone_of(entry.state()), name_of(entry.state()), html_of(story_of(job, entry)));
+                 tone_of(entry.state()), name_of(entry.state()), html_of(story_of(finder, entry, project, now)));
   }
   return list.markup.empty() ? list : html("<h3>The first records with a problem</h3>{}", list);
 }
@@ -107,9 +107,9 @@ Html client_row(const std::string& name, const std::string& doings, bool worryin
   return html(R"(<tr><td class="tight">{}</td><td class="{}">{}</td></tr>)", name, worrying ? "bad" : "", doings);
 }
 
-Html details(const Environment& env, const Status& status, Time now, bool served) {
+Html details(Read& read, const Project& project, const Status& status, Time now, bool served) {
   Html halves = causes(status);
-  const std::vector<RunSummary> runs = env.ledger.summaries(env.ledger.reconciler(status.name).id, 1, most_runs);
+  const std::vector<RunSummary> runs = read.summaries(read.reconciler(status.name).id, 1, most_runs);
   if (!runs.empty()) halves += html("<div><h3>Requested against affected</h3>{}</div>", chart_of(runs));
   Html clients;
   for (const Consumer& consumer : consumers_of(status, now))
@@ -118,9 +118,9 @@ Html details(const Environment& env, const Status& status, Time now, bool served
   Html out =
       html(R"(<h2>{} {}</h2>{}<div class="halves">{}</div>)", status.name, badge(status), notes(status, now), halves);
   if (!status.problem.empty()) return out;
-  Job job(env, env.project.reconciler(status.name));
-  if (status.open.total() > status.open[State::waiting] + status.open[State::awaiting]) out += stories(job);
-  if (served) out += search_form(job.definition);
+  RecordFinder finder(read, project.reconciler(status.name));
+  if (calls_for_person(status.health) || status.open[State::in_doubt] > 0) out += stories(finder, project, now);
+  if (served) out += search_form(finder.reconciler);
   return out;
 }
 
@@ -139,13 +139,14 @@ Html way_back() { return html(R"(<h1><a href=".">settle</a></h1>)"); }
 
 std::string status_page(const Environment& env, bool served) {
   std::string page;
-  env.ledger.snapshot([&] {
+  env.ledger.read([&](Read& read) {
     const Overview overview = overview_of(env);
     Html content = glance(overview);
     Health worst = Health::in_step;
     for (int64_t index = 0; const Status& status : overview.reconcilers) {
-      worst = std::max(worst, headline_of(status).second);
-      content += html(R"(<section id="r{}">{}</section>)", index++, details(env, status, overview.now, served));
+      worst = worse(worst, headline_of(status).second);
+      content +=
+          html(R"(<section id="r{}">{}</section>)", index++, details(read, env.project, status, overview.now, served));
     }
     for (const InboxStatus& inbox : overview.inboxes) content += html_of(inbox, overview.now);
     page = document(fmt::format("settle: {}", words_for(worst)),
@@ -159,13 +160,14 @@ std::string status_page(const Environment& env, bool served) {
 std::optional<std::string> story_page(const Environment& env, const Reconciler& reconciler,
                                       std::vector<std::string> key) {
   std::optional<std::string> page;
-  env.ledger.snapshot([&] {
-    Job job(env, reconciler);
-    select(job, {.key_values = std::move(key)}, false, [&](const std::vector<Entry>& found) {
+  env.ledger.read([&](Read& read) {
+    RecordFinder finder(read, reconciler);
+    finder.select({.key_values = std::move(key)}, false, [&](const std::vector<Entry>& found) {
       const std::string title = fmt::format("{} {}", reconciler.name, show_key(found.front().key));
-      page = document(title, way_back(),
-                      html("<section><h2>{}</h2>{}{}</section>", title, html_of(story_of(job, found.front())),
-                           search_form(reconciler)));
+      page = document(
+          title, way_back(),
+          html("<section><h2>{}</h2>{}{}</section>", title,
+               html_of(story_of(finder, found.front(), env.project, env.clock.now())), search_form(reconciler)));
       return false;
     });
   });

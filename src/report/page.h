@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/job.h"
+#include "interfaces/environment.h"
 
 // The status page. It has no script and no outside asset.
 namespace settle {

@@ -39,7 +39,8 @@ bool SortedRows::next() {
     if (!row_.present) {
       take();
     } else if (other.present && other.digest != row_.digest) {
-      problem_ = duplicate_key;
+      problem_ = "a different row has the same key";
+      row_.duplicate = true;
       row_.digest = digest_of(problem_);
       row_.behind &= other.behind;
     }

@@ -11,16 +11,15 @@ struct ScannedRow {
   Digest digest = 0;
   size_t offset = 0;  ///< Of its cells, in the scan's spool.
   uint32_t size = 0;
-  uint32_t position = 0;  ///< In the query's order.
-  bool present = false;   ///< False for a row marked deleted, or for none at all.
-  bool behind = false;    ///< A read from the last cursor would have passed over this row.
+  uint32_t position = 0;   ///< In the query's order.
+  bool present = false;    ///< False for a row marked deleted, or for none at all.
+  bool behind = false;     ///< A read from the last cursor would have passed over this row.
+  bool duplicate = false;  ///< A different row has the same key.
 };
 
 /// Takes a scan's rows in any order, and gives them back by key, in bounded memory.
 class SortedRows {
  public:
-  static constexpr std::string_view duplicate_key = "a different row has the same key";
-
   /// Cells go to `cells`, in the order of arrival.
   explicit SortedRows(Spool& cells) : cells_(cells) {}
 

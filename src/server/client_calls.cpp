@@ -31,13 +31,13 @@ Response ClientCalls::pull(const Environment& env, const Reconciler& reconciler,
   const size_t limit = limit_in(call);
   Response response;
   Offer offered;
-  commits_.run([&] {
-    Job job(env, reconciler);
+  commits_.run([&](Write& write) {
+    const ReconcilerState state = write.reconciler(reconciler.name);
     const auto page = connector_of(*reconciler.remote).page_writer(reconciler);
-    job.address = page->address();
-    if (const auto newest = job.ledger.change_set(IdRange::of(job.state.id).last)) page->check_fields(newest->shape);
-    offered = offer(job, client, limit, bookmarks_[{job.state.id, client.scope.json()}],
-                    [&](const Change& change) { return page->add(change); });
+    if (const auto newest = write.last_change_set(state.id)) page->check_fields(newest->shape);
+    const Pull pull{reconciler, state, page->address(),
+                    client,     limit, [&](const Change& change) { return page->add(change); }};
+    offered = offer(write, env.project, env.clock, pull, bookmarks_[{state.id, client.scope.json()}]);
     response = {200, page->take(offered.more, offered.leased, offered.scanned_at), page->content_type()};
   });
   if (offered.records > 0)
@@ -64,9 +64,8 @@ Response ClientCalls::ack(const Environment& env, const Reconciler& reconciler, 
   const std::string_view key = call.header("Idempotency-Key");
   const std::string mark = key.empty() ? "" : secret_digest(fmt::format("{}\n{}", client.name, key)).substr(0, 12);
   std::vector<AnswerResult> results;
-  commits_.run([&] {
-    Job job(env, reconciler);
-    results = take_answers(job, {client.name, client.scope, false, mark}, answers);
+  commits_.run([&](Write& write) {
+    results = take_answers(write, reconciler, {client.name, client.scope, false, mark}, answers, env.clock.now());
   });
   std::string list;
   for (size_t index = 0; index < results.size(); ++index) {
@@ -92,16 +91,16 @@ Response ClientCalls::upload(const Environment& env, const Connection& inbox, co
   const Upload given{0, client.name, client.scope.json(), env.clock.now(), std::string(key), secret_digest(call.body)};
   const auto store = connector_of(inbox).inbox(env.ledger, inbox);
   Upload upload;
-  commits_.run([&] { upload = store->store(given, call.body); });
+  commits_.run([&](Write& write) { upload = store->store(write, given, call.body); });
   const bool same_body = upload.digest == given.digest;
   const bool replayed = upload.status != 0;
   Calls calls{.client = client.name, .kind = CallKind::upload, .last_at = given.received_at};
-  commits_.run([&] {
-    store->catch_up();
-    upload = env.ledger.upload_after(inbox.name, upload.id - 1).value();
+  commits_.run([&](Write& write) {
+    store->catch_up(write);
+    upload = write.upload_after(inbox.name, upload.id - 1).value();
     calls.rows_requested = same_body ? upload.rows_requested : 0;
     calls.rows_affected = same_body && !replayed ? upload.rows_affected : 0;
-    env.ledger.add_calls(inbox.name, calls);
+    write.add_calls(inbox.name, calls);
   });
   if (!same_body) throw Response::error(422, "this idempotency key was used before, with another body");
   env.log.write(upload.status == 200 ? Level::info : Level::warning, inbox.name,

@@ -2,7 +2,8 @@
 
 #include <map>
 
-#include "answers/offer.h"
+#include "interfaces/environment.h"
+#include "queue/offer.h"
 #include "server/call.h"
 #include "server/group_commit.h"
 

@@ -4,7 +4,7 @@
 
 namespace settle {
 
-void GroupCommit::run(const std::function<void()>& work) {
+void GroupCommit::run(const std::function<void(Write&)>& work) {
   Task task{work};
   std::unique_lock lock(mutex_);
   waiting_.push_back(&task);
@@ -26,8 +26,8 @@ void GroupCommit::commit(std::vector<Task*> group) {
   while (!group.empty()) {
     Task* at_fault = nullptr;
     try {
-      return ledger_.transact([&] {
-        for (Task* task : group) (at_fault = task)->work();
+      return ledger_.write([&](Write& write) {
+        for (Task* task : group) (at_fault = task)->work(write);
         at_fault = nullptr;
       });
     } catch (...) {

@@ -16,11 +16,11 @@ class GroupCommit {
 
   /// Returns once what `work` wrote is durable, or throws what it threw. Work is done one at a time, on any
   /// caller's thread, and again if another in its group fails.
-  void run(const std::function<void()>& work);
+  void run(const std::function<void(Write&)>& work);
 
  private:
   struct Task {
-    const std::function<void()>& work;
+    const std::function<void(Write&)>& work;
     std::exception_ptr failure;
     bool done = false;
   };

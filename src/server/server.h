@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/job.h"
+#include "interfaces/environment.h"
 
 namespace settle {
 

@@ -37,7 +37,7 @@ class Failure : public std::runtime_error {
 /// Many rows for one statement, which reads them as the table `settle_rows(:name)` with columns c0, c1, ….
 /// One statement over a thousand rows is several times as fast as a thousand statements.
 struct Rows {
-  static constexpr size_t max_columns = 24;
+  static constexpr size_t max_columns = 28;
   size_t count = 0;
   /// Sets a row's values, whose text must stay valid until the statement is done.
   std::function<void(size_t row, std::span<Value, max_columns> values)> fill;

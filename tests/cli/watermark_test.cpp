@@ -152,9 +152,9 @@ TEST_CASE_FIXTURE(Rig, "in a large backlog, records whose parent has arrived go,
   put(range(1, 12'000), "99999", ago(72h));
   put({1500}, "20000", ago(72h));
   put({0}, "99999", ago(1h));
-  run(75);
+  run(1);
   put({20000}, "99999");
-  run(75), run(75);
+  run(1), run(1);
   CHECK(sent() == std::vector{1500, 20000});
 }
 

@@ -1,4 +1,5 @@
 // tests/ledgers/N holds a project, and dumps of its ledger as format N wrote it. Never edit one: add another.
+// tests/ledgers/N-open has records in every open state, for migration_test.cpp.
 
 #include "cluster/cluster.h"
 
@@ -30,6 +31,7 @@ void check_it_opens_whole(const std::filesystem::path& kept, bool on_postgres) {
 
 TEST_CASE("a ledger of each format opens whole, and sends nothing again") {
   for (const auto& kept : std::filesystem::directory_iterator("tests/ledgers")) {
+    if (kept.path().string().ends_with("-open")) continue;
     for (const bool on_postgres : {false, true}) {
       INFO(kept.path(), on_postgres);
       check_it_opens_whole(kept.path(), on_postgres);

@@ -6,9 +6,8 @@ namespace settle::test {
 namespace {
 
 /// Returns whether the trouble came before the run's end.
-bool survive(Disk::Trouble trouble, DoubtPolicy in_doubt, int64_t step) {
-  World world(static_cast<uint64_t>(step),
-              {.mode = Mode::mirror, .in_doubt = in_doubt, .batch = 2, .watermark = false});
+bool survive(Disk::Trouble trouble, const std::string& in_doubt, int64_t step) {
+  World world(static_cast<uint64_t>(step), {.mode = "mirror", .in_doubt = in_doubt, .batch = 2, .watermark = false});
   world.home.sql("INSERT INTO items VALUES (1, 1, NULL, 0), (2, 1, NULL, 0)");
   world.run();
   world.home.sql(
@@ -18,25 +17,26 @@ bool survive(Disk::Trouble trouble, DoubtPolicy in_doubt, int64_t step) {
   world.disk.arrange(trouble, step);
   world.run();
   const bool struck = world.disk.struck();
-  world.disk.restart(step % 2 == 0 ? &world.random : nullptr);
+  world.restart(step % 2 == 0);
   CHECK(world.home.rows("PRAGMA integrity_check", "ledger.db") == Strings{"\"ok\""});
   CHECK(world.broken_promises() == Strings{});
+  world.engine.explain_all("items");
 
-  for (int round = 0; round < 3 && world.run().value().status.health != Health::in_step; ++round) {
+  for (int round = 0; round < 3 && world.run().at("items").status.exit_code != 0; ++round) {
     world.act_as_person();
     world.clock.sleep(1min);
   }
-  INFO(world.log);
-  CHECK(world.remote.values == world.desired());
+  INFO(world.history.text);
+  CHECK(world.remote_equals_desired());
   CHECK(world.broken_promises() == Strings{});
   return struck;
 }
 
 void fail_at_each_step(Disk::Trouble trouble) {
-  for (const DoubtPolicy in_doubt : {DoubtPolicy::resend, DoubtPolicy::hold, DoubtPolicy::probe}) {
+  for (const std::string in_doubt : {"resend", "hold", "probe"}) {
     int64_t step = 1;
     for (bool struck = true; struck; ++step) {
-      INFO(name_of(in_doubt), ", step ", step);
+      INFO(in_doubt, ", step ", step);
       struck = survive(trouble, in_doubt, step);
     }
     CHECK(step > 50);
@@ -54,8 +54,8 @@ TEST_CASE("on a full disk, sending stops and the message says what to do") {
   world.home.sql("INSERT INTO items VALUES (1, 1, NULL, 0)");
   world.disk.arrange(Disk::Trouble::full, 1);
   world.run();
-  CHECK(world.remote.requests == 0);
-  CHECK(world.log == Has{"database or disk is full; check the disk's free space"});
+  CHECK(world.transport.exchanges.empty());
+  CHECK(world.history.text == Has{"database or disk is full; check the disk's free space"});
 }
 
 }  // namespace

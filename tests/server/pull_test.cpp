@@ -144,7 +144,8 @@ TEST_CASE_FIXTURE(Pulling, "what was offered is deleted or withdrawn when it goe
     run();
     CHECK(pulled() == std::vector{3});
     CHECK(settle({"list", "orders", "1"}).out == Has{"withdrawn"});
-    CHECK(answer(by_key) == "200 applied");
+    CHECK(answer(by_key) == "207 stale");
+    CHECK(answer(R"({"key": {"id": 1}, "version": 1})") == "200 applied");
   }
 }
 

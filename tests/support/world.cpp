@@ -2,190 +2,243 @@
 
 #include <fmt/format.h>
 
-#include "connectors/database/database.h"
-#include "connectors/http/http_remote.h"
-#include "connectors/registry.h"
-#include "engine/amendment.h"
-#include "inspection/story.h"
+#include <algorithm>
+
+#include "base/strings.h"
 
 namespace settle::test {
 namespace {
 
-/// A value of 'poison' makes the read fail part way.
-constexpr std::string_view definition = R"toml(
-source = "shop"
-key = "id"
-mode = "{mode}"
-deleted = "gone"
-desired = "SELECT id, iif(value = 'poison', json('!'), value) AS value, gone {stamp} {extra} FROM items WHERE {filter}"
-{watermark}
-{more}
-[[fields]]
-name = "value"
-check = ":value IS NOT NULL"
-[send]
-to = "remote"
-batch = {batch}
-atomic = {atomic}
-in_doubt = "{in_doubt}"
-ack_within = "1m"
-{item_or_body} = '{{"id": {{{{@id}}}}, "op": {{{{@op}}}}, "version": {{{{@version}}}}, "key": {{{{id}}}}, "value": {{{{value}}}}, "note": "{note}"}}'
-results = "SELECT value ->> 'id' AS delivery_id, value ->> '{ok}' AS ok FROM json_each(@json)"
-otherwise = "iif(@status = 202, 'accepted', NULL)"
-[delete]
-request = "POST /delete"
-[probe]
-request = "GET /{{{{id}}}}"
-ack = "@status = 200 AND same(@json ->> 'value', :value)"
-absent = "@status = 404 OR (@status = 200 AND NOT same(@json ->> 'value', :value))"
-[retry]
-attempts = {attempts}
-linger = "{linger}"
-stuck_after = "365d"
-[guard]
-min_records = 4
-)toml";
+std::string summary_of(const RunView& run) {
+  std::string text = fmt::format("exit {}, {} scan, {} of {} acknowledged", run.status.exit_code, run.scan,
+                                 run.acknowledged, run.requested);
+  for (const auto& [state, records] : run.status.open) text += fmt::format(", {} {}", records, state);
+  if (run.status.to_confirm > 0) text += fmt::format(", {} to confirm", run.status.to_confirm);
+  for (const std::string& problem : run.problems) text += "; " + problem;
+  return text;
+}
 
 }  // namespace
 
-class World::Parts final : public Wiring, public Log {
- public:
-  explicit Parts(World& world) : world_(world) {}
-
-  std::unique_ptr<Source> source(const Environment& /*env*/, const Connection& connection) override {
-    return sqlite_source(connection);
-  }
-  std::unique_ptr<Remote> remote(const Reconciler& reconciler) override {
-    return http_remote(reconciler, world_.remote, world_.clock);
-  }
-  void write(Level /*level*/, std::string_view /*subject*/, std::string_view message) override {
-    world_.log.append(message) += '\n';
-  }
-  void progress(std::string_view /*subject*/, std::string_view /*message*/) override {}
-
- private:
-  World& world_;
-};
-
-World::World(uint64_t seed, const Settings& first, LedgerKind kind) : random(seed), stored(kind, home), kind_(kind) {
-  home.sql("CREATE TABLE items (id, value, updated_at, gone)");
+World::World(uint64_t seed, const WorldSettings& first, bool on_postgres)
+    : dice(seed), engine(home, on_postgres, transport, clock), on_postgres_(on_postgres) {
+  home.sql("CREATE TABLE items (id, value, updated_at, gone); CREATE TABLE parts (id, value, updated_at, gone, item)");
+  remote.on_callback = [this](const ModelRemote::Callback& callback) { take_callback(callback); };
   define(first);
 }
 
-void World::define(const Settings& next) {
-  using fmt::arg;
+void World::define(const WorldSettings& next) {
   settings = next;
-  remote.atomic = next.atomic;
-  home.write("settle.toml", fmt::format("keep_history = '{}'\nconnections.shop.sqlite = 'shop.db'\nconnections.remote "
-                                        "= {{ http = 'http://model', concurrency = {} }}",
-                                        next.keep_history, next.concurrency));
-  home.write("reconcilers/items.toml",
-             fmt::format(fmt::runtime(definition), arg("mode", name_of(next.mode)),
-                         arg("stamp", next.watermark ? ", updated_at" : ""), arg("extra", next.extra),
-                         arg("filter", next.filter), arg("watermark", next.watermark ? "watermark = 'updated_at'" : ""),
-                         arg("more", next.more), arg("batch", next.batch), arg("atomic", next.atomic),
-                         arg("in_doubt", name_of(next.in_doubt)), arg("item_or_body", next.batch > 1 ? "item" : "body"),
-                         arg("note", next.template_note), arg("ok", next.rule_has_typo ? "okay" : "ok"),
-                         arg("attempts", next.attempts), arg("linger", next.lingers ? "10s" : "0s")));
+  remote.traits.atomic = next.atomic;
+  remote.flat = next.flat_rule;
+  checks.attempts = next.attempts;
+  // A stored reply that is judged again may acknowledge a version that was awaited.
+  checks.release_all();
+  settings.write(home, remote.address());
+  engine.reload();
+  history.note("defined: " + settings.summary());
 }
 
-void World::with_engine(const std::function<void(const Environment&)>& work) {
-  const Project project(home.path(), connection_kinds());
-  Ledger ledger(stored.open());
-  Parts parts(*this);
-  work({.project = project, .ledger = ledger, .wiring = parts, .clock = clock, .log = parts, .threads = false});
+void World::move_remote() {
+  remote.move();
+  remote.applications.clear();
+  remote.deliveries.clear();
+  checks.moved();
+  settings.write(home, remote.address());
+  engine.reload();
+  history.note("the remote's address changes");
 }
 
-std::optional<Report> World::run(bool full) {
-  std::optional<Report> report;
+void World::set_clock(Duration offset) {
+  // settle measures `lands_within` and `ack_within` on the wall clock, so a jump cuts them short.
+  remote.land_all();
+  checks.release_all();
+  clock.offset = offset;
+  history.note(fmt::format("the clock is wrong by {}h", offset / 1h));
+}
+
+void World::pass(Duration span) {
+  remote.catch_up(false);
+  for (const Duration end = clock.steady() + span; clock.steady() < end; remote.catch_up(false))
+    clock.sleep(std::min(end, remote.next_event().value_or(end)) - clock.steady());
+}
+
+World::Run World::run_on(ModelTransport& connection, const std::string& worker, const EngineDriver::RunOrder& order) {
+  history.note(fmt::format("{}{}", worker, order.full ? " --full" : ""));
+  connection.rule_has_typo = settings.rule_has_typo;
+  connection.on_start = [this](const Exchange& exchange) { check_request(exchange); };
+  Run result;
   try {
-    with_engine([&](const Environment& env) {
-      remote.on_start = [&](const Request& request) {
-        const auto intents = env.ledger.intents(1);
-        const bool recorded = std::ranges::count(intents, request.idempotency_key, &StoredRequest::idempotency_key) > 0;
-        if (!recorded || (kind_ == LedgerKind::sqlite && !disk.log_is_synced()))
-          remote.broken.push_back("a request left before its intent was on disk: " + request.body);
-        log += fmt::format("  {} {} {}\n", request.target, request.idempotency_key, request.body);
-      };
-      report = settle::run(env, {.full = full}).reconcilers.front();
-    });
-  } catch (const Error& error) {
-    log.append(error.what()) += '\n';
+    result = engine.run(connection, order);
+  } catch (const std::exception& error) {
+    history.note(fmt::format("{} fails: {}", worker, error.what()));
   }
-  return report;
+  for (const auto& [name, view] : result) history.note(fmt::format("{} ends {}: {}", worker, name, summary_of(view)));
+  return result;
 }
 
-RepairReport World::repair(Repair kind, const Selection& selection) {
-  RepairReport report;
-  with_engine([&](const Environment& env) {
-    report = settle::repair(env, env.project.reconciler("items"), {kind, selection, "a test"});
-  });
-  log += fmt::format("{} {} {}: {}\n", name_of(kind), fmt::join(selection.key_values, " "), selection.state,
-                     report.rows_affected);
-  return report;
+World::Run World::run(const RunOptions& options) {
+  const auto meanwhile = [&](bool waiting) {
+    if (options.callbacks) remote.catch_up(true);
+    options.meanwhile(waiting);
+  };
+  transport.on_wait = [&] { meanwhile(true); };
+  if (!options.keep_connections) engine.disconnect();
+  Run result = run_on(transport, "run", {.full = options.full, .before_write = [&] { meanwhile(false); }});
+  if (!options.keep_connections) engine.disconnect();
+  transport.on_wait = [] {};
+  remote.land_due();
+  return result;
 }
 
-std::vector<std::pair<Entry, std::string>> World::entries() {
-  std::vector<std::pair<Entry, std::string>> entries;
-  with_engine([&](const Environment& env) {
-    Job job(env, env.project.reconciler("items"));
-    select(job, {}, false, [&](const std::vector<Entry>& page) {
-      for (const Entry& entry : page) {
-        const ChangeId id = open_change_of(entry).sending().id;
-        story_of(job, entry);  // Throws if pruning has taken what it needs.
-        entries.emplace_back(entry, unique_name(job.payloads.set_of(id).nonce, id));
-      }
-      return true;
-    });
-    const OpenCounts counted = status_of(env.ledger, "items", {}, clock.now()).open;
-    for (const State state :
-         env.ledger.intents(job.state.id).empty() ? std::span<const State>(all_states) : std::span<const State>()) {
-      const auto open =
-          std::ranges::count_if(entries, [&](const auto& one) { return one.first.open && one.first.state() == state; });
-      if (open != counted[state]) remote.broken.emplace_back("status miscounts what is open");
-    }
-  });
-  return entries;
+World::Run World::run_second_worker(Duration patience) {
+  ModelTransport connection(remote, checks, clock, dice, history);
+  connection.on_wait = [this] { remote.catch_up(true); };
+  return run_on(connection, "second run",
+                {.stop = [this, end = clock.steady() + patience] { return clock.steady() > end; }});
 }
 
-void World::act_as_person() {
-  repair(Repair::approve, {});
-  Selection there;
-  Selection not_there;
-  for (const auto& [entry, id] : entries()) {
-    if (entry.state() != State::failed && (entry.state() != State::in_doubt || entry.progress->due)) continue;
-    const bool applied = entry.state() == State::in_doubt && remote.applications.contains(id);
-    (applied ? there : not_there).key_values.push_back(entry.key.substr(entry.key.find('=') + 1));
-    if (applied) remote.confirmed.insert(id);
+void World::restart(bool lucky) {
+  engine.disconnect();
+  if (disk.struck()) {
+    history.note("the disk failed during that run");
+    checks.crashed();
+    // If the run lost a 202, settle allows that request only `lands_within`.
+    remote.land_all();
   }
-  if (!there.is_everything()) repair(Repair::ack, there);
-  if (!not_there.is_everything()) repair(Repair::retry, not_there);
+  disk.restart(lucky ? &dice.generator : nullptr);
 }
 
-std::map<std::string, std::string> World::desired() {
-  std::map<std::string, std::string> values;
+size_t World::pull(const std::string& reconciler, const std::string& client, size_t limit) {
+  const std::vector<SentRecord> records = read_records(engine.pull(reconciler, client, limit));
+  if (!records.empty()) history.note(fmt::format("  {} pulls [{}]", client, labels_of(records)));
+  for (const SentRecord& record : records) {
+    checks.offered(record);
+    check_has_no_children(record);
+    remote.receive(record);
+    remote.consume(record, client);
+  }
+  return records.size();
+}
+
+void World::take_callback(const ModelRemote::Callback& callback) {
+  using Says = ModelRemote::Callback::Says;
+  ++callbacks;
+  refusals += callback.says == Says::refused ? 1 : 0;
+  const SentRecord& record = callback.record;
+  if (callback.says != Says::progress) checks.answered(record.path(), record.id);
+  const std::string result = engine.answer(record.table, callback.client, callback.json());
+  history.note(fmt::format(
+      "    callback{}{} by {}: {} is {} -> {}", callback.is_repeat ? " again" : "",
+      callback.address == remote.address() ? "" : " from an old address",
+      std::array{"id", "key and version", "key alone"}.at(static_cast<size_t>(callback.names)), record.label(),
+      std::array{"applied", "refused", "in progress"}.at(static_cast<size_t>(callback.says)), result));
+}
+
+void World::check_request(const Exchange& exchange) {
+  const SentRecord& first = exchange.records.front();
+  if (!engine.has_intent(first.table, exchange.idempotency_key) || (!on_postgres_ && !disk.log_is_synced()))
+    history.violate("intent first", "a request left before its intent was on disk: " + first.path());
+  if (disk.struck()) return;
+  for (const SentRecord& record : exchange.records) check_has_no_children(record);
+}
+
+void World::check_has_no_children(const SentRecord& record) {
+  if (!settings.children || record.table != "items" || !record.deletes()) return;
+  check_acknowledgements("parts");
+  for (const auto& [path, child] : remote.records()) {
+    // settle cannot know of a child that has landed out of order, until it confirms that child.
+    const bool known = marked_sent_.contains(child.record.id) && !child.out_of_order;
+    if (known && remote.item_with(child.record.parent) == record.key)
+      history.violate("parent's delete", fmt::format("{} left while {} points to it", record.label(), path));
+  }
+}
+
+void World::check_acknowledgements(const std::string& reconciler) {
+  for (const RecordView& record : engine.records(reconciler)) {
+    if (!record.acknowledged) continue;
+    marked_sent_.insert(record.id);
+    if (!remote.vouched.contains(record.id))
+      history.violate("acknowledgement", fmt::format("{}/{} is marked sent without one", reconciler, record.key));
+  }
+}
+
+int64_t World::repair(const std::string& reconciler, const std::string& command, const std::string& key,
+                      const std::string& remote_id) {
+  if (!key.empty()) checks.release(reconciler + "/" + key);
+  const int64_t affected = engine.repair(reconciler, command, key, remote_id);
+  if (affected > 0 || !key.empty()) {
+    history.note(fmt::format("person: {} {}{}{} -> {} affected", command, reconciler, key.empty() ? "" : "/" + key,
+                             remote_id.empty() ? "" : " #" + remote_id, affected));
+  }
+  return affected;
+}
+
+int64_t World::settle_by_hand(const std::string& reconciler, const RecordView& record) {
+  const ModelRemote::Held* held = remote.look_at(reconciler + "/" + record.key);
+  const bool as_sent = record.deletes ? held == nullptr : held != nullptr && held->record.id == record.id;
+  if (!as_sent) {
+    remote.found_missing(record.id);
+    return repair(reconciler, "retry", record.key);
+  }
+  const std::string remote_id = held == nullptr ? "" : std::to_string(held->remote_id);
+  remote.vouch_for(record.id);
+  return repair(reconciler, "ack", record.key, remote_id);
+}
+
+int64_t World::act_as_person() {
+  int64_t affected = 0;
+  for (const std::string& name : settings.reconcilers()) {
+    affected += repair(name, "approve");
+    for (const RecordView& record : engine.records(name)) affected += record.stopped ? settle_by_hand(name, record) : 0;
+  }
+  return affected;
+}
+
+void World::resend(const std::string& reconciler, const std::string& key) {
+  remote.look_at(reconciler + "/" + key);
+  // A repeat that a person asks for is no second delivery.
+  if (repair(reconciler, "resend", key) > 0) remote.deliveries.erase(reconciler + "/" + key);
+}
+
+void World::skip_undesired(const std::string& reconciler) {
+  const auto rows = desired(reconciler);
+  for (const RecordView& record : engine.records(reconciler)) {
+    if (record.open && !record.deletes && !rows.contains(record.key)) repair(reconciler, "skip", record.key);
+  }
+}
+
+std::map<std::string, World::Row> World::desired(const std::string& reconciler) const {
+  const bool is_child = reconciler == "parts";
+  std::map<std::string, Row> rows;
   for (const std::string& row :
-       home.rows(fmt::format("SELECT id, value FROM items WHERE ({}) AND NOT gone AND id IS NOT NULL GROUP BY id "
+       home.rows(fmt::format("SELECT id, value, {} FROM {} WHERE ({}) AND NOT gone AND id IS NOT NULL GROUP BY id "
                              "HAVING count(DISTINCT value) = 1 AND count(value) = count(*)",
-                             settings.filter))) {
-    values[row.substr(0, row.find('|'))] = row.substr(row.find('|') + 1);
+                             is_child ? "item" : "NULL", reconciler, is_child ? "1" : settings.filter))) {
+    const auto cells = split(row, '|');
+    rows[std::string(cells.at(0))] = {std::string(cells.at(1)), std::string(cells.at(2))};
   }
-  return values;
+  return rows;
+}
+
+bool World::remote_equals_desired() const {
+  std::map<std::string, std::string> values;
+  for (const auto& [key, row] : desired("items")) values[key] = row.value;
+  return remote.values() == values;
 }
 
 Strings World::broken_promises() {
-  for (const auto& [entry, id] : entries()) {
-    if (!entry.open && is_acknowledged(entry.ending) && !remote.confirmed.contains(id))
-      remote.broken.push_back(entry.key + " is marked sent without an acknowledgement");
+  for (const std::string& name : settings.reconcilers()) check_acknowledgements(name);
+  if (settings.in_doubt != "resend" && !settings.pulled) {
+    if (std::ranges::any_of(remote.applications, [](const auto& version) { return version.second > 1; }))
+      history.violate("duplicates", "a version was applied twice");
+    for (const auto& [path, times] : remote.deliveries) {
+      if (times > 1 && settings.mode == "once") history.violate("duplicates", path + " was delivered twice");
+    }
   }
-  if (settings.in_doubt == DoubtPolicy::resend) return remote.broken;
-  for (const auto& [id, times] : remote.applications) {
-    if (times > 1) remote.broken.push_back(id + " was applied twice");
-  }
-  for (const auto& [key, times] : remote.creations) {
-    if (times > 1 && settings.mode == Mode::once) remote.broken.push_back(key + " was delivered twice in `once` mode");
-  }
-  return remote.broken;
+  Strings broken;
+  for (const auto& [invariant, violation] : history.violations) broken.push_back(invariant + ": " + violation.how);
+  return broken;
 }
 
 }  // namespace settle::test

@@ -5,7 +5,7 @@
 #include "base/secrets.h"
 #include "base/sorter.h"
 #include "base/strings.h"
-#include "model/transition.h"
+#include "model/lifecycle/lifecycle.h"
 #include "support/scratch.h"
 
 namespace settle::test {

@@ -35,17 +35,18 @@ std::string connector_folder_of(const std::string& path) {
 }
 
 TEST_CASE("a folder includes only those above it, and the engine no concrete ledger") {
-  const Strings order{"base",       "model",     "sql",    "text",   "config",     "ledger", "interfaces",
-                      "reading",    "fields",    "scan",   "engine", "inspection", "repair", "answers",
-                      "connectors", "rehearsal", "report", "server", "cli"};
-  const Strings interfaces{"ledger/ledger.h", "ledger/payloads.h"};
+  const Strings order{"base",    "model",   "sql",        "text",      "config",  "ledger", "interfaces",
+                      "reading", "fields",  "queue",      "scan",      "deliver", "run",    "inspection",
+                      "repair",  "answers", "connectors", "rehearsal", "report",  "server", "cli"};
+  const Strings interfaces{"ledger/ledger.h", "ledger/payloads.h", "ledger/rows.h"};
   for (const Include& include : all_includes()) {
     const std::string from = folder_of(include.file);
     const std::string to = folder_of(include.header);
     INFO(include.file, " includes ", include.header);
     CHECK(std::ranges::count(order, from) == 1);
     CHECK(std::ranges::find(order, to) <= std::ranges::find(order, from));
-    const bool decides = from == "engine" || from == "inspection" || from == "repair" || from == "answers";
+    const bool decides = from == "queue" || from == "scan" || from == "deliver" || from == "run" ||
+                         from == "inspection" || from == "repair" || from == "answers";
     if (decides && to == "ledger") CHECK(std::ranges::count(interfaces, include.header) == 1);
   }
 }
@@ -61,7 +62,7 @@ TEST_CASE("only the registry includes a connector's headers from outside its fol
 TEST_CASE("only the connectors whose rows are in the ledger use the ledger or the engine") {
   for (const Include& include : all_includes()) {
     const std::string owner = connector_folder_of(include.file);
-    if (folder_of(include.file) != "connectors" || owner == "inbox" || owner == "ledger" ||
+    if (folder_of(include.file) != "connectors" || owner == "inbox" || owner == "ledger_views" ||
         include.file == "connectors/serving.h")
       continue;
     INFO(include.file, " includes ", include.header);

@@ -7,7 +7,8 @@ namespace settle {
 
 std::optional<Verdict> unanswered(const Reply& reply) {
   if (reply.kind == Reply::Kind::answered) return std::nullopt;
-  return Verdict{reply.kind == Reply::Kind::never_left ? Outcome::pause : Outcome::in_doubt, reply.body};
+  if (reply.kind == Reply::Kind::never_left) return Verdict{Outcome::pause, reply.body};
+  return Verdict{Outcome::in_doubt, reply.body};
 }
 
 std::string remote_id_cell(const Value& value) {

@@ -25,6 +25,19 @@ std::string storable_headers(std::string_view lines) {
   return kept;
 }
 
+/// What a probe's request asks after, going by what it names.
+ProbeRules::Subject probe_subject(const Reconciler& reconciler, const Composer& probe) {
+  if (probe.uses(Supplied::id) || probe.uses(Supplied::version)) return ProbeRules::Subject::version;
+  // When a delete is accepted, the id of its task becomes the record's remote id.
+  const auto& remove = reconciler.send_as<HttpSend>(Op::remove);
+  const auto path_of = [](const Setting& request) {
+    return request.text.substr(std::min(request.text.find('/'), request.text.size()));
+  };
+  const bool may_be_task = probe.uses(Supplied::remote_id) && !remove.otherwise.empty() &&
+                           path_of(remove.request) != path_of(probe_of(reconciler).request);
+  return may_be_task ? ProbeRules::Subject::record_or_task : ProbeRules::Subject::record;
+}
+
 class HttpCodec final : public Codec, private Prober {
  public:
   HttpCodec(const Reconciler& reconciler, Secrets& secrets, Clock& clock)
@@ -38,8 +51,7 @@ class HttpCodec final : public Codec, private Prober {
     if (!reconciler.policy.can_probe) return;
     probe_send_.request = probe_of(reconciler).request;
     probe_composer_.emplace(reconciler, probe_send_, "GET");
-    probe_rules_.emplace(reconciler, probe_composer_->uses(Supplied::id) || probe_composer_->uses(Supplied::version),
-                         scope_, secrets);
+    probe_rules_.emplace(reconciler, probe_subject(reconciler, *probe_composer_), scope_, secrets);
   }
 
   void check_fields(const Shape& shape) const override {

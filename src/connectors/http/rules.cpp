@@ -15,6 +15,7 @@ namespace {
 
 bool among(int status, std::initializer_list<int> statuses) { return std::ranges::count(statuses, status) > 0; }
 bool is_pause(int status) { return among(status, {401, 407, 429, 503}); }
+bool is_not_found(int status) { return among(status, {404, 410}); }
 bool is_success(int status) { return status >= 200 && status < 300; }
 
 /// A web server in front of the remote says so with a page of its own, and a status that would blame the record.
@@ -27,6 +28,8 @@ bool refuses_the_connection(const Reply& reply) {
                          "<title>400 The plain HTTP request was sent to HTTPS port"},
               says));
 }
+
+const Verdict not_applied{Outcome::absent, "a probe found that it was not applied"};
 
 bool reads_more_than_key(const Expression& rule, const Reconciler& reconciler) {
   const Shape key(reconciler.key_columns());
@@ -72,24 +75,25 @@ Outcome Rules::by_default(const Request& request) const {
   const bool several = request.members.size() > 1;
   if (status == 503 && in_doubt_ != DoubtPolicy::resend && !request.retry_after) return Outcome::in_doubt;
   if (is_pause(status) || refuses_the_connection(request.reply)) return Outcome::pause;
-  if (among(status, {403, 408, 409, 423, 425})) return Outcome::retry;
-  if (is_success(status)) return Outcome::unconfirmed;
+  if (status == 409) return Outcome::conflict;
+  if (among(status, {403, 408, 423, 425})) return Outcome::retry;
+  // A 303 is how a server says "done; see the result over there".
+  if (is_success(status) || status == 303) return Outcome::unconfirmed;
   if (status < 300 || status >= 500) return Outcome::in_doubt;
   if (several && (status == 413 || (among(status, {400, 422}) && send_.atomic))) return Outcome::halve;
-  return several && among(status, {400, 422}) ? Outcome::singly : Outcome::refused;
+  if (several && among(status, {400, 422})) return Outcome::singly;
+  return status >= 400 && request.retry_after ? Outcome::retry : Outcome::refused;
 }
 
 Verdict Rules::unacknowledged(const Request& request, std::string_view silence) {
   const Reply& reply = request.reply;
-  if (request.op == Op::remove && send_.batch == 1 && among(reply.status, {404, 410}) &&
-      request.members.front().open.perhaps_applied()) {
-    return {Outcome::acknowledged, fmt::format("HTTP {}: it is not there", reply.status)};
-  }
   Verdict verdict = read_otherwise(scope_.evaluate(otherwise_)).value_or(Verdict{by_default(request)});
   const bool perhaps_in_part = request.members.size() > 1 && !send_.atomic &&
                                (verdict.outcome == Outcome::refused || verdict.outcome == Outcome::singly);
   if (perhaps_in_part && in_doubt_ != DoubtPolicy::resend) verdict.outcome = Outcome::in_doubt;
   if (verdict.outcome == Outcome::in_doubt && is_success(reply.status)) verdict.outcome = Outcome::unconfirmed;
+  if (verdict.outcome == Outcome::retry && reply.status == 409) verdict.outcome = Outcome::conflict;
+  verdict.not_found = request.op == Op::remove && send_.batch == 1 && is_not_found(reply.status);
   if (verdict.outcome == Outcome::accepted) verdict.remote_id = remote_id_cell(scope_.evaluate(remote_id_));
   if (!verdict.detail.empty()) return verdict;
   const std::string error = remote_id_cell(scope_.evaluate(error_));
@@ -105,6 +109,7 @@ Verdict Rules::unacknowledged(const Request& request, std::string_view silence) 
 
 void Rules::judge(Request& request) {
   request.verdicts.clear();
+  request.rule = results_ ? Rule::results : (send_.ack.empty() ? Rule::batch_ack : Rule::ack);
   if (auto verdict = unanswered(request.reply)) return request.verdicts.push_back(std::move(*verdict));
   // A stored reply to a batch, now that records go singly: a rule for one record says nothing of several.
   if (send_.batch == 1 && request.members.size() > 1) return request.verdicts.push_back({Outcome::in_doubt});
@@ -125,45 +130,68 @@ void Rules::judge(Request& request) {
   }
 }
 
-ProbeRules::ProbeRules(const Reconciler& reconciler, bool by_version, ReplyScope& scope, const Secrets& secrets)
+ProbeRules::ProbeRules(const Reconciler& reconciler, Subject subject, ReplyScope& scope, const Secrets& secrets)
     : scope_(scope),
       secrets_(secrets),
       ack_(scope.scalar(probe_of(reconciler).ack, "ack", true)),
       absent_(scope.scalar(probe_of(reconciler).absent, "absent", true)),
+      delete_ack_(scope.scalar(probe_of(reconciler).delete_ack, "delete_ack", true)),
       remote_id_(scope.scalar(probe_of(reconciler).remote_id, "remote_id", true)),
-      tells_versions_apart_(by_version || reads_more_than_key(ack_, reconciler)),
+      subject_(subject),
+      tells_versions_apart_(subject == Subject::version || reads_more_than_key(ack_, reconciler)),
       absent_may_mean_different_(reads_more_than_key(absent_, reconciler)) {
-  for (Expression* rule : {&ack_, &absent_, &remote_id_}) check_constants(*rule, scope);
+  for (Expression* rule : {&ack_, &absent_, &delete_ack_, &remote_id_}) check_constants(*rule, scope);
 }
 
 void ProbeRules::check_fields(const Shape& shape) const {
-  for (const Expression* rule : {&ack_, &absent_, &remote_id_}) rule->check_fields(shape);
+  for (const Expression* rule : {&ack_, &absent_, &delete_ack_, &remote_id_}) rule->check_fields(shape);
 }
 
 void ProbeRules::check_strictness() { check_reads_something(ack_, scope_); }
 
+Verdict ProbeRules::settles_nothing(const Reply& reply) const {
+  return {is_pause(reply.status) ? Outcome::pause : Outcome::unconfirmed,
+          fmt::format("the probe settled nothing: HTTP {}: {}", reply.status, secrets_.quote(reply.body))};
+}
+
+Verdict ProbeRules::about_put(const Request& request, bool there, bool absent) {
+  if (there == absent) return settles_nothing(request.reply);
+  if (absent) return not_applied;
+  const auto& progress = request.members.front().open.progress;
+  const bool has_earlier_version = request.op == Op::update || (progress && progress->earlier_doubt);
+  if (has_earlier_version && !tells_versions_apart_) {
+    return {Outcome::unconfirmed,
+            "the probe found the key, but its `ack` reads no other field, so this may be an earlier version"};
+  }
+  return {Outcome::acknowledged, "by a probe", remote_id_cell(scope_.evaluate(remote_id_))};
+}
+
+/// If the probe asks after the record, `absent` means that the delete worked. If it asks after a task, `absent` means
+/// that the delete failed. So only `delete_ack`, or a plain 404 for the record, acknowledges a delete.
+Verdict ProbeRules::about_delete(const Reply& reply, bool there, bool absent) {
+  const bool is_gone = delete_ack_ ? scope_.evaluate(delete_ack_).is_true()
+                                   : absent && !there && is_not_found(reply.status) && subject_ == Subject::record;
+  if (is_gone) return {Outcome::acknowledged, "by a probe"};
+  if (there == absent) return settles_nothing(reply);
+  const bool record_is_there =
+      there ? subject_ != Subject::version : absent_may_mean_different_ && is_success(reply.status);
+  if (delete_ack_ || record_is_there) return not_applied;
+  return {Outcome::unconfirmed,
+          "the probe's answer may or may not mean that the delete worked; add `delete_ack` to [probe] to say which"};
+}
+
 void ProbeRules::judge(Request& request) {
   const Reply& reply = request.reply;
-  Verdict& verdict = (request.verdicts = {unanswered(reply).value_or(Verdict{Outcome::unconfirmed})}).front();
-  if (reply.kind != Reply::Kind::answered) {
-    if (verdict.outcome == Outcome::in_doubt)
-      verdict = {Outcome::unconfirmed, "the probe got no answer: " + reply.body};
-    return;
-  }
-  scope_.enter(request);
-  const bool there = scope_.evaluate(ack_).is_true();
-  const bool absent = scope_.evaluate(absent_).is_true();
-  const auto& progress = request.members.front().open.progress;
-  const bool earlier_version = request.op == Op::update || (progress && progress->earlier_doubt);
-  if (there == absent) {
-    verdict = {is_pause(reply.status) ? Outcome::pause : Outcome::unconfirmed,
-               fmt::format("the probe settled nothing: HTTP {}: {}", reply.status, secrets_.quote(reply.body))};
-  } else if (request.op == Op::remove ? there || (absent_may_mean_different_ && is_success(reply.status)) : absent) {
-    verdict = {Outcome::absent, "a probe found that it was not applied"};
-  } else if (there && earlier_version && !tells_versions_apart_) {
-    verdict.detail = "the probe found the key, but its `ack` reads no other field, so this may be an earlier version";
+  if (reply.kind == Reply::Kind::answered) {
+    scope_.enter(request);
+    const bool there = scope_.evaluate(ack_).is_true();
+    const bool absent = scope_.evaluate(absent_).is_true();
+    request.verdicts = {request.op == Op::remove ? about_delete(reply, there, absent)
+                                                 : about_put(request, there, absent)};
+  } else if (reply.kind == Reply::Kind::lost) {
+    request.verdicts = {{Outcome::unconfirmed, "the probe got no answer: " + reply.body}};
   } else {
-    verdict = {Outcome::acknowledged, "by a probe", remote_id_cell(scope_.evaluate(remote_id_))};
+    request.verdicts = {unanswered(reply).value()};
   }
 }
 

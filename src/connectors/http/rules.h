@@ -35,19 +35,27 @@ class Rules {
 /// Reads the reply to a probe.
 class ProbeRules {
  public:
-  /// `by_version`: the probe's request names the version, and not just the key.
-  ProbeRules(const Reconciler& reconciler, bool by_version, ReplyScope& scope, const Secrets& secrets);
+  /// What the probe's request asks after.
+  enum class Subject { record, record_or_task, version };
+
+  ProbeRules(const Reconciler& reconciler, Subject subject, ReplyScope& scope, const Secrets& secrets);
 
   void check_fields(const Shape& shape) const;
   void check_strictness();
   void judge(Request& request);
 
  private:
+  Verdict about_put(const Request& request, bool there, bool absent);
+  Verdict about_delete(const Reply& reply, bool there, bool absent);
+  [[nodiscard]] Verdict settles_nothing(const Reply& reply) const;
+
   ReplyScope& scope_;
   const Secrets& secrets_;
   Expression ack_;
   Expression absent_;
+  Expression delete_ack_;
   Expression remote_id_;
+  Subject subject_;
   bool tells_versions_apart_;
   bool absent_may_mean_different_;  ///< Then `absent` does not show that a delete was applied.
 };

@@ -65,9 +65,10 @@ std::string templates_of(const HttpSend& send) {
 }
 
 Probe read_probe(const TomlTable& probe) {
-  probe.allow({"request", "ack", "absent", "remote_id"});
+  probe.allow({"request", "ack", "absent", "delete_ack", "remote_id"});
   return {probe.required("request", "GET /orders/{{id}}"), probe.required("ack", "@status = 200"),
-          probe.text("absent").value_or(Setting{}), probe.text("remote_id").value_or(Setting{})};
+          probe.text("absent").value_or(Setting{}), probe.text("delete_ack").value_or(Setting{}),
+          probe.text("remote_id").value_or(Setting{})};
 }
 
 }  // namespace
@@ -125,6 +126,7 @@ void read_http_sends(Reconciler& reconciler, const TomlTable& top) {
   const auto templates = [&](Op op) { return templates_of(reconciler.send_as<HttpSend>(op)); };
   require_delete(reconciler, top, reconciler.send(Op::remove).overridden && delete_differs(templates),
                  R"([delete] with, for example, request = "DELETE /orders/{{id}}")");
+  reconciler.policy.delete_route = digest_of("route " + reconciler.send_as<HttpSend>(Op::remove).request.text);
   if (!top.has("probe")) return;
   reconciler.probe = read_probe(top.table("probe"));
   reconciler.policy.can_probe = true;

@@ -48,6 +48,7 @@ struct Probe {
   Setting request;
   Setting ack;
   Setting absent;
+  Setting delete_ack;
   Setting remote_id;
 };
 

@@ -49,9 +49,9 @@ void add_rows(Ledger& ledger, const Connection& connection, const SuppliedTable:
 StoredInbox::StoredInbox(Ledger& ledger, const Connection& connection)
     : ledger_(ledger), connection_(connection), reading_(reading_of(connection)) {}
 
-Upload StoredInbox::store(Upload upload, std::string_view body) {
-  if (auto earlier = ledger_.upload_by_key(connection_.name, upload.client, upload.idempotency_key)) return *earlier;
-  upload.id = ledger_.add_upload(connection_.name, upload, body);
+Upload StoredInbox::store(Write& write, Upload upload, std::string_view body) {
+  if (auto earlier = write.upload_by_key(connection_.name, upload.client, upload.idempotency_key)) return *earlier;
+  upload.id = write.add_upload(connection_.name, upload, body);
   return upload;
 }
 
@@ -60,35 +60,33 @@ bool StoredInbox::is_behind() const {
   return ledger_.upload_after(connection_.name, state.reading == reading_ ? state.read_through : 0).has_value();
 }
 
-void StoredInbox::catch_up() {
+void StoredInbox::catch_up(Write& write) {
   const std::string& name = connection_.name;
-  UploadReader reader(ledger_, name, connection_.settings_as<InboxSettings>());
-  ledger_.transact([&] {
-    InboxState state = ledger_.switch_reading(name, reading_);
-    while (auto upload = ledger_.upload_after(name, state.read_through)) {
-      const bool was_answered = upload->status != 0;
-      reader.read(*upload, ledger_.upload_body(upload->id));
-      if (!was_answered) ledger_.set_reply(*upload);
-      state.read_through = upload->id;
-    }
-    ledger_.save_inbox(name, state);
-  });
+  UploadReader reader(name, connection_.settings_as<InboxSettings>());
+  InboxState state = write.switch_reading(name, reading_);
+  while (auto upload = ledger_.upload_after(name, state.read_through)) {
+    const bool was_answered = upload->status != 0;
+    reader.read(write, *upload, ledger_.upload_body(upload->id));
+    if (!was_answered) write.set_reply(*upload);
+    state.read_through = upload->id;
+  }
+  write.save_inbox(name, state);
 }
 
 void StoredInbox::catch_up_former_readings() {
   const std::string& name = connection_.name;
   if (ledger_.former_readings(name).empty()) return;
-  ledger_.transact([&] {
+  ledger_.write([&](Write& write) {
     // They stay behind the present settings, which alone give an upload its reply.
     const int64_t last = ledger_.inbox(name).read_through;
     for (FormerReading& former : ledger_.former_readings(name)) {
       if (former.state.read_through >= last) continue;
       const InboxSettings settings = settings_in(former.state.reading);
-      UploadReader reader(ledger_, former.name, settings);
+      UploadReader reader(former.name, settings);
       for (auto upload = ledger_.upload_after(name, former.state.read_through); upload && upload->id <= last;
            upload = ledger_.upload_after(name, upload->id))
-        reader.read(*upload, ledger_.upload_body(upload->id));
-      ledger_.save_inbox(former.name, {former.state.reading, last});
+        reader.read(write, *upload, ledger_.upload_body(upload->id));
+      write.save_inbox(former.name, {former.state.reading, last});
     }
   });
 }
@@ -96,15 +94,15 @@ void StoredInbox::catch_up_former_readings() {
 void StoredInbox::look(bool may_write, const std::function<void()>& work) {
   struct RollBack {};
   bool done = false;
-  if (may_write && is_behind()) catch_up();
+  if (may_write && is_behind()) ledger_.write([&](Write& write) { catch_up(write); });
   if (may_write) catch_up_former_readings();
-  ledger_.snapshot([&] {
+  ledger_.read([&](Read& /*read*/) {
     if ((done = !is_behind())) work();
   });
   try {
     if (done) return;
-    ledger_.transact([&] {
-      catch_up();
+    ledger_.write([&](Write& write) {
+      catch_up(write);
       work();
       if (!may_write) throw RollBack();
     });
@@ -113,7 +111,7 @@ void StoredInbox::look(bool may_write, const std::function<void()>& work) {
 }
 
 std::unique_ptr<Source> inbox_source(Ledger& ledger, const Connection& connection, bool may_write) {
-  const UploadReader checks_the_settings(ledger, connection.name, connection.settings_as<InboxSettings>());
+  const UploadReader checks_the_settings(connection.name, connection.settings_as<InboxSettings>());
   std::vector<std::string> columns = connection.settings_as<InboxSettings>().key;
   columns.insert(columns.end(), {"record", "client", "received_at"});
   const auto fill = [&ledger, &connection, may_write](const QuerySpec& /*spec*/,

@@ -16,8 +16,8 @@ class StoredInbox final : public Inbox {
   [[nodiscard]] const std::vector<std::string>& key() const override {
     return connection_.settings_as<InboxSettings>().key;
   }
-  Upload store(Upload upload, std::string_view body) override;
-  void catch_up() override;
+  Upload store(Write& write, Upload upload, std::string_view body) override;
+  void catch_up(Write& write) override;
   void look(bool may_write, const std::function<void()>& work) override;
 
  private:

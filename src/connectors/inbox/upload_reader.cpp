@@ -43,8 +43,8 @@ Rank rank_of(const std::vector<json::Part>& members, const std::string& field) {
 
 }  // namespace
 
-UploadReader::UploadReader(Ledger& ledger, const std::string& name, const InboxSettings& settings)
-    : ledger_(ledger), name_(name), settings_(settings), key_format_(settings_.key) {
+UploadReader::UploadReader(const std::string& name, const InboxSettings& settings)
+    : name_(name), settings_(settings), key_format_(settings_.key) {
   // SQLite finds a mistake in a path only as far as a document leads it.
   static const RE2 path(R"((\$|[^$.\["*]+)(\.[^.\["*]+|\."[^"]+"|\[\d+\])*)");
   if (!RE2::FullMatch(settings_.records.text, path))
@@ -66,7 +66,7 @@ std::string UploadReader::list_in(std::string_view body) {
   return text;
 }
 
-std::string UploadReader::key_of(const Members& members) const {
+std::string UploadReader::key_of(const Members& members, size_t longest_key) const {
   std::string key;
   std::string scratch;
   key_format_.spell(key, [&](size_t part) {
@@ -77,7 +77,7 @@ std::string UploadReader::key_of(const Members& members) const {
     if (fault != nullptr) throw Misfit(fmt::format("{} is part of the key, and is {}", settings_.key[part], fault));
     return cell::canonical(cell, scratch);
   });
-  if (key.size() > ledger_.longest_key()) throw Misfit("its key is too long");
+  if (key.size() > longest_key) throw Misfit("its key is too long");
   return key;
 }
 
@@ -105,7 +105,8 @@ Result UploadReader::compare(std::string_view record, const std::string* known, 
   return *known == record || json::canonical(*known) == json::canonical(record) ? Result::repeat : Result::updated;
 }
 
-std::vector<Arrival> UploadReader::read_some(const Upload& upload, std::span<const json::Part> records, int64_t first) {
+std::vector<Arrival> UploadReader::read_some(Write& write, const Upload& upload, std::span<const json::Part> records,
+                                             int64_t first) {
   std::vector<Arrival> arrivals;
   std::vector<std::string> keys;
   Members members;
@@ -115,13 +116,13 @@ std::vector<Arrival> UploadReader::read_some(const Upload& upload, std::span<con
     try {
       if (!record.text.starts_with('{')) throw Misfit("it is not a JSON object");
       json::split(record.text, members);
-      keys.push_back(arrival.key = key_of(members));
+      keys.push_back(arrival.key = key_of(members, write.longest_key()));
     } catch (const Misfit& misfit) {
       arrival.error = misfit.what();
     }
   }
   std::unordered_map<std::string, std::string> latest;
-  for (InboxRecord& known : ledger_.inbox_records(name_, keys)) latest[known.key] = std::move(known.record);
+  for (InboxRecord& known : write.inbox_records(name_, keys)) latest[known.key] = std::move(known.record);
   const Scope scope(upload.scope);
   std::vector<InboxRecord> changed;
   std::unordered_map<std::string_view, size_t> places;
@@ -142,12 +143,12 @@ std::vector<Arrival> UploadReader::read_some(const Upload& upload, std::span<con
       changed.push_back({.key = arrival.key, .upload = upload.id});
     changed[places[arrival.key]].record = records[index].text;
   }
-  ledger_.put_inbox_records(name_, changed);
-  ledger_.add_arrivals(name_, arrivals);
+  write.put_inbox_records(name_, changed);
+  write.add_arrivals(name_, arrivals);
   return arrivals;
 }
 
-void UploadReader::read(Upload& upload, std::string_view body) {
+void UploadReader::read(Write& write, Upload& upload, std::string_view body) {
   std::string list;
   std::vector<json::Part> records;
   try {
@@ -156,7 +157,7 @@ void UploadReader::read(Upload& upload, std::string_view body) {
       throw json::Invalid(fmt::format("it has more than the limit of {} records", most_records));
   } catch (const json::Invalid& invalid) {
     const std::string error = fmt::format("the body was kept, but cannot be read: {}", trim(invalid.what()));
-    ledger_.add_arrivals(name_, std::array{Arrival{"", upload.id, Arrival::whole_body, Result::invalid, error}});
+    write.add_arrivals(name_, std::array{Arrival{"", upload.id, Arrival::whole_body, Result::invalid, error}});
     upload.status = 400;
     upload.reply = JsonObject().text("error", error).number("upload", upload.id).line();
     return;
@@ -167,7 +168,7 @@ void UploadReader::read(Upload& upload, std::string_view body) {
   std::string results;
   for (size_t first = 0; first < records.size(); first += records_at_a_time) {
     const auto some = std::span(records).subspan(first, std::min(records_at_a_time, records.size() - first));
-    for (const Arrival& arrival : read_some(upload, some, static_cast<int64_t>(first))) {
+    for (const Arrival& arrival : read_some(write, upload, some, static_cast<int64_t>(first))) {
       upload.rows_affected += arrival.result <= Result::updated ? 1 : 0;
       if (arrival.result == Result::invalid) upload.status = 207;
       fmt::format_to(std::back_inserter(results), R"({}{{"position":{},"result":"{}","error":{}}})",

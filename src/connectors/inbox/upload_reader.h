@@ -14,21 +14,21 @@ class UploadReader {
   static constexpr size_t most_records = 2'000'000;
 
   /// Its records and arrivals are stored under `name`. Throws at a mistake in the settings.
-  UploadReader(Ledger& ledger, const std::string& name, const InboxSettings& settings);
+  UploadReader(const std::string& name, const InboxSettings& settings);
 
-  /// Sets the upload's reply, with its status and counts. Call it within a transaction.
-  void read(Upload& upload, std::string_view body);
+  /// Sets the upload's reply, with its status and counts.
+  void read(Write& write, Upload& upload, std::string_view body);
 
  private:
   using Members = std::vector<json::Part>;
 
   /// Gives the body's records as a minified array. Throws json::Invalid.
   std::string list_in(std::string_view body);
-  std::vector<Arrival> read_some(const Upload& upload, std::span<const json::Part> records, int64_t first);
-  [[nodiscard]] std::string key_of(const Members& members) const;
+  std::vector<Arrival> read_some(Write& write, const Upload& upload, std::span<const json::Part> records,
+                                 int64_t first);
+  [[nodiscard]] std::string key_of(const Members& members, size_t longest_key) const;
   [[nodiscard]] Arrival::Result compare(std::string_view record, const std::string* known, const Scope& scope) const;
 
-  Ledger& ledger_;
   const std::string& name_;
   const InboxSettings& settings_;
   KeyFormat key_format_;

@@ -125,9 +125,10 @@ class PostgresStore final : public Store {
                 fmt::format("run `pg_dump --format=custom --schema={} --file=F URL`", settings_.schema));
   }
 
-  void read_table(const std::string& table, const Visit& visit) override {
+  void read_table(const std::string& table, const std::string& where, const Visit& visit) override {
     on_wire([&](Pipeline& pipeline) {
-      pipeline.execute("DECLARE whole BINARY NO SCROLL CURSOR FOR SELECT * FROM " + table);
+      pipeline.execute(
+          fmt::format("DECLARE whole BINARY NO SCROLL CURSOR FOR SELECT * FROM {} WHERE {}", table, where));
     });
     const std::string fetch =
         fmt::format("FETCH {} FROM whole", table.starts_with("upload") || table == "saved_rows" ? 4 : 1000);
@@ -188,8 +189,7 @@ class PostgresStore final : public Store {
     if (failure.kind == Failure::Kind::statement)
       return {Fault::usage, fmt::format("the ledger {} cannot be used: {}", shown_, why),
               "it takes PostgreSQL 14, and the right to use that schema"};
-    if (failure.kind == Failure::Kind::data)
-      return {Fault::usage, fmt::format("the ledger {} refused a write: {}", shown_, why)};
+    if (failure.kind == Failure::Kind::data) return refusal(shown_, why);
     return {Fault::unavailable, fmt::format("the ledger {} cannot be reached: {}", shown_, why)};
   }
 

@@ -43,7 +43,10 @@ Error explain(const sqlite::Failure& failure, const std::string& shown) {
     return {Fault::unavailable, fmt::format("the ledger {} cannot be used: {}", shown, failure.what()),
             "check the disk's free space and the permissions of the ledger and its folder"};
   }
-  return {Fault::usage, fmt::format("the ledger {} is damaged: {}", shown, failure.what()), "restore it from a backup"};
+  if (failure.kind == Kind::damaged)
+    return {Fault::usage, fmt::format("the ledger {} is damaged: {}", shown, failure.what()),
+            "restore it from a backup"};
+  return Store::refusal(shown, failure.what());
 }
 
 /// Returns whether there was none.
@@ -118,7 +121,8 @@ class SqliteStore final : public Store {
 
   std::unique_ptr<LedgerLock> try_lock(ReconcilerId id, Right right) override {
     auto lock = std::make_unique<FileLock>();
-    if (right == Right::scan) return lock;  // Whoever may send has that too.
+    // Whoever may send may also scan, and nobody else can reach a scratch ledger.
+    if (right == Right::scan || lock_path_.empty()) return lock;
     lock->file = Descriptor(::open(lock_path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
     flock range = lock_on(id);
     if (lock->file && ::fcntl(lock->file.get(), F_OFD_SETLK, &range) == 0) return lock;
@@ -157,8 +161,8 @@ class SqliteStore final : public Store {
     }
   }
 
-  void read_table(const std::string& table, const Visit& visit) override {
-    sqlite::Statement rows = database_.prepare("SELECT * FROM " + table);
+  void read_table(const std::string& table, const std::string& where, const Visit& visit) override {
+    sqlite::Statement rows = database_.prepare(fmt::format("SELECT * FROM {} WHERE {}", table, where));
     step_through(rows, rows.columns().size(), visit);
   }
 
