@@ -1,0 +1,9 @@
+PRAGMA foreign_keys=OFF;
+BEGIN TRANSACTION;
+CREATE TABLE prices (id PRIMARY KEY, price);
+INSERT INTO prices VALUES(1,100);
+INSERT INTO prices VALUES(2,200);
+CREATE TABLE contacts (code PRIMARY KEY, name);
+INSERT INTO contacts VALUES('A','Ada');
+INSERT INTO contacts VALUES('B','Bobby');
+COMMIT;
