@@ -1,0 +1,287 @@
+// The named situations from which all the lifecycle tables start, and what `next` says about each of them.
+// lifecycle_rig.h explains how to read a description.
+
+#include "unit/lifecycle_rig.h"
+
+namespace settle::test::lifecycle {
+namespace {
+
+std::string describe(const Life& life, const Version& version) {
+  if (version.op == Op::none) return "bad row";
+  const std::string text = "v" + std::to_string(version.number) + " " + std::string(name_of(version.op));
+  return version.op == Op::remove ? text : text + " " + life.rows.at(version.content);
+}
+
+std::string describe(const Life& life, const RemoteState& remote) {
+  const auto row = [&](ChangeId content) { return std::string(1, life.rows.at(content)); };
+  if (remote.acknowledged == 0) return remote.doubt == 0 ? "none" : "perhaps " + row(remote.doubt);
+  if (remote.doubt == 0) return row(remote.acknowledged);
+  return row(remote.acknowledged) + " or " + (remote.doubt == remote.acknowledged ? "not" : row(remote.doubt));
+}
+
+std::string describe_open_change(const Life& life) {
+  constexpr std::array actions{"send", "probe", "advance", "wait", "stop"};
+  const Entry& entry = life.entry;
+  const Progress progress = entry.progress.value_or(Progress{});
+  std::string text = describe(life, entry.sending()) + " " + std::string(name_of(entry.state()));
+  if (entry.state() == State::held) text += " by " + std::string(name_of(progress.guard));
+  if (progress.condition != Condition::none) text += " " + std::string(name_of(progress.condition));
+  if (progress.leaving) text += " leaving";
+  if (progress.prior) text += ", then " + describe(life, entry.latest);
+  return text + " -> " + actions.at(static_cast<size_t>(life.next().action));
+}
+
+}  // namespace
+
+std::string describe(const Life& life) {
+  const Entry& entry = life.entry;
+  if (!entry.known()) return "unknown";
+  const std::string ending(entry.ending == Ending::remote ? "acknowledged" : name_of(entry.ending));
+  std::string text = entry.open ? describe_open_change(life) : describe(life, entry.latest) + " " + ending;
+  text += "; remote " + describe(life, entry.at_remote());
+  if (!entry.late) return text;
+  return text + "; v" + std::to_string(life.numbers.at(entry.late->version)) +
+         (entry.late->landed ? " landed" : " may land");
+}
+
+/// If you add a situation here, each of the complete tables fails until it has rows for it.
+const std::vector<NamedSituation>& situations() {
+  using enum Outcome;
+  static const std::vector<NamedSituation> all{
+      {"unknown key", "", {}},
+      {"new create", "unknown key", {scan('A')}},
+      {"acknowledged create", "new create", {reply(acknowledged, "first id")}},
+      {"new update", "acknowledged create", {scan('B')}},
+      {"new delete", "acknowledged create", {scan(no_row)}},
+      {"acknowledged delete", "new delete", {reply(acknowledged)}},
+      {"create to retry", "new create", {reply(retry)}},
+      {"awaited create", "new create", {reply(accepted)}},
+      {"awaited, newer behind", "awaited create", {scan('B')}},
+      {"awaited, delete behind", "awaited create", {scan(no_row)}},
+      {"awaited, row gone", "awaited create", {use(Mode::upsert), scan(no_row)}},
+      {"pulled create", "new create", {use_pull(), pull()}},
+      {"update in doubt", "new update", {reply(in_doubt)}},
+      {"in doubt, newer behind", "update in doubt", {scan('C')}},
+      {"in doubt under hold", "new create", {use(DoubtPolicy::hold), reply(in_doubt)}},
+      {"in doubt under probe", "new create", {use(DoubtPolicy::probe), reply(in_doubt)}},
+      {"update to confirm", "in doubt, newer behind", {reply(in_doubt), reply(acknowledged)}},
+      {"refused update", "new update", {reply(refused)}},
+      {"out of attempts", "create to retry", {reply(retry), reply(retry)}},
+      {"delete that got 404", "new delete", {reply_404()}},
+      {"blocked delete", "new delete", {other_record(Readiness::never)}},
+      {"invalid row", "acknowledged create", {scan(bad_row)}},
+      {"held update", "acknowledged create", {scan('B', {Guard::redefined, true})}},
+      {"held delete", "acknowledged create", {scan(no_row, {Guard::removals})}},
+      {"skipped update", "refused update", {order(Repair::skip)}},
+      {"reverted update", "refused update", {scan('A')}},
+      {"withdrawn create", "create to retry", {scan(no_row)}},
+  };
+  return all;
+}
+
+Life given(const std::string& name, const std::vector<Step>& steps) {
+  const auto found = std::ranges::find(situations(), name, &NamedSituation::name);
+  REQUIRE_MESSAGE(found != situations().end(), "no situation is called '", name, "'");
+  Life life = found->earlier.empty() ? Life() : given(found->earlier, found->steps);
+  for (const Step& step : steps)
+    REQUIRE_MESSAGE(step(life), "'", step.name, "' cannot happen to '", describe(life), "', which began as ", name);
+  return life;
+}
+
+void check_sequences(const std::vector<Sequence>& sequences, const std::vector<Step>& complete_for) {
+  std::multiset<std::string> covered;
+  for (const Sequence& sequence : sequences) {
+    std::string trace = sequence.given;
+    for (const Step& step : sequence.steps) trace += " + " + step.name;
+    const Life life = given(sequence.given, sequence.steps);
+    const std::string text = describe(life) == describe(given(sequence.given)) ? "as before" : describe(life);
+    CHECK_MESSAGE((life.said.empty() ? text : life.said + ": " + text) == sequence.expected, trace);
+    covered.insert(trace);
+  }
+  for (const NamedSituation& situation : situations()) {
+    for (const Step& step : complete_for) {
+      const std::string trace = situation.name + " + " + step.name;
+      if (Life life = given(situation.name); step(life))
+        CHECK_MESSAGE(covered.count(trace) == 1, "there must be one row for ", trace);
+    }
+  }
+}
+
+namespace {
+
+using enum Outcome;
+
+constexpr Next send{Action::send};
+constexpr Next probe{Action::probe};
+constexpr Next advances(Why why) { return {Action::advance, why}; }
+constexpr Next waits(Why why) { return {Action::wait, why}; }
+constexpr Next stops(Why why) { return {Action::stop, why}; }
+
+Next without_time(Next step) { return {step.action, step.why}; }
+
+TEST_CASE("each named situation is what its name says, and together they show every state") {
+  const std::map<std::string, std::string> descriptions{
+      {"unknown key", "unknown"},
+      {"new create", "v1 create A waiting -> send; remote none"},
+      {"acknowledged create", "v1 create A acknowledged; remote A"},
+      {"new update", "v2 update B waiting -> send; remote A"},
+      {"new delete", "v2 delete waiting -> send; remote A"},
+      {"acknowledged delete", "v2 delete acknowledged; remote none"},
+      {"create to retry", "v1 create A waiting -> wait; remote none"},
+      {"awaited create", "v1 create A awaiting -> wait; remote perhaps A"},
+      {"awaited, newer behind", "v1 create A awaiting, then v2 create B -> wait; remote perhaps A"},
+      {"awaited, delete behind", "v1 create A awaiting, then v2 delete -> wait; remote perhaps A"},
+      {"awaited, row gone", "v1 create A awaiting leaving -> wait; remote perhaps A"},
+      {"pulled create", "v1 create A awaiting -> wait; remote perhaps A"},
+      {"update in doubt", "v2 update B in_doubt -> wait; remote A or B; v2 may land"},
+      {"in doubt, newer behind", "v2 update B in_doubt, then v3 update C -> send; remote A or B; v2 may land"},
+      {"in doubt under hold", "v1 create A in_doubt -> stop; remote perhaps A"},
+      {"in doubt under probe", "v1 create A in_doubt -> wait; remote perhaps A; v1 may land"},
+      {"update to confirm", "v3 update C acknowledged; remote C; v2 may land"},
+      {"refused update", "v2 update B failed -> stop; remote A"},
+      {"out of attempts", "v1 create A failed -> wait; remote none"},
+      {"delete that got 404", "v2 delete failed not_found -> stop; remote A"},
+      {"blocked delete", "v2 delete waiting blocked -> wait; remote A"},
+      {"invalid row", "bad row invalid -> stop; remote A"},
+      {"held update", "v2 update B held by redefined -> stop; remote A"},
+      {"held delete", "v2 delete held by removals -> stop; remote A"},
+      {"skipped update", "v2 update B skipped; remote A"},
+      {"reverted update", "v2 update B withdrawn; remote A"},
+      {"withdrawn create", "v1 create A withdrawn; remote none"},
+  };
+  std::set<State> states;
+  for (const NamedSituation& situation : situations()) {
+    const Life life = given(situation.name);
+    REQUIRE_MESSAGE(descriptions.contains(situation.name), situation.name);
+    CHECK(describe(life) == descriptions.at(situation.name));
+    if (life.entry.open) states.insert(life.entry.state());
+  }
+  for (const State state : every<State>()) CHECK_MESSAGE(states.contains(state), name_of(state));
+}
+
+TEST_CASE("every open change has its next step, at once and an hour later, and someone who must take it") {
+  struct Expected {
+    Next at_once;
+    Next an_hour_later;
+    Mover mover;
+  };
+  const std::map<std::string, Expected> rows{
+      {"new create", {send, send, Mover::run}},
+      {"new update", {send, send, Mover::run}},
+      {"new delete", {send, send, Mover::run}},
+      {"create to retry", {waits(Why::backoff), send, Mover::run}},
+      {"awaited create", {waits(Why::awaited), advances(Why::answer_overdue), Mover::remote}},
+      {"awaited, newer behind", {waits(Why::awaited), advances(Why::answer_overdue), Mover::remote}},
+      {"awaited, delete behind", {waits(Why::awaited), advances(Why::answer_overdue), Mover::remote}},
+      {"awaited, row gone", {waits(Why::awaited), advances(Why::answer_overdue), Mover::remote}},
+      {"pulled create", {waits(Why::awaited), send, Mover::remote}},
+      {"update in doubt", {waits(Why::backoff), send, Mover::run}},
+      {"in doubt, newer behind", {send, send, Mover::run}},
+      {"in doubt under hold", {stops(Why::in_doubt), stops(Why::in_doubt), Mover::person}},
+      {"in doubt under probe", {waits(Why::backoff), probe, Mover::run}},
+      {"refused update", {stops(Why::refused), stops(Why::refused), Mover::person}},
+      {"out of attempts", {waits(Why::out_of_attempts), send, Mover::person}},
+      {"delete that got 404", {stops(Why::refused), stops(Why::refused), Mover::person}},
+      {"blocked delete", {waits(Why::other_record), waits(Why::other_record), Mover::person}},
+      {"invalid row", {stops(Why::invalid), stops(Why::invalid), Mover::person}},
+      {"held update", {stops(Why::held), stops(Why::held), Mover::person}},
+      {"held delete", {stops(Why::held), stops(Why::held), Mover::person}},
+  };
+  for (const NamedSituation& situation : situations()) {
+    INFO(situation.name);
+    const Life life = given(situation.name);
+    REQUIRE(rows.contains(situation.name) == life.entry.open);
+    if (!life.entry.open) continue;
+    const Expected& expected = rows.at(situation.name);
+    CHECK(without_time(life.next()) == expected.at_once);
+    CHECK(without_time(given(situation.name, {after(1h)}).next()) == expected.an_hour_later);
+    const bool stopped = life.entry.progress && life.entry.progress->is_stopped();
+    CHECK(mover_of(life.entry.state(), stopped, life.policy) == expected.mover);
+  }
+}
+
+TEST_CASE("settings, other records and the clock alter the next step") {
+  struct Expected {
+    std::string given;
+    std::vector<Step> steps;
+    Next next;
+  };
+  const Step in_the_way = other_record(Readiness::later);
+  const Step window = setting("window", [](Policy& policy) { policy.idempotency_window = 1h; });
+  const std::vector<Expected> rows{
+      // A change waits for another record. A prior version does not, since the latest may need no such record.
+      {"new create", {in_the_way}, waits(Why::other_record)},
+      {"update in doubt", {after(1min), in_the_way}, waits(Why::other_record)},
+      {"in doubt, newer behind", {in_the_way}, advances(Why::prior_given_up)},
+      {"in doubt under probe", {after(1min), in_the_way}, probe},
+      // A request is repeated only while the remote still knows its idempotency key.
+      {"update in doubt", {window, after(1h)}, send},
+      {"update in doubt", {window, after(61min)}, advances(Why::must_not_repeat)},
+      {"update in doubt", {window, use_probe(), after(61min)}, probe},
+      {"create to retry", {window, after(61min)}, send},
+      {"update in doubt", {use(DoubtPolicy::hold), use_probe(), after(1min)}, advances(Why::must_not_repeat)},
+      // The probe is asked about an awaited change, even if runs are further apart than `ack_within`.
+      {"awaited create", {use_probe()}, probe},
+      {"awaited create", {use_probe(), after(24h)}, probe},
+      // A change that is no longer desired is not sent again.
+      {"awaited, row gone", {after(1h), advance()}, advances(Why::no_longer_desired)},
+      // A newer version is offered only when the lease of the older has ended.
+      {"pulled create", {scan('B')}, waits(Why::awaited)},
+      {"pulled create", {scan('B'), after(1h)}, advances(Why::prior_given_up)},
+      {"pulled create", {answer(refused)}, stops(Why::refused)},
+      // A clock that is set back does not prolong a wait.
+      {"create to retry", {after(-2h)}, send},
+      {"awaited create", {after(-2h)}, advances(Why::clock_set_back)},
+      {"pulled create", {after(-2h)}, send},
+  };
+  for (const Expected& row : rows) {
+    const Life life = given(row.given, row.steps);
+    CHECK_MESSAGE(without_time(life.next()) == row.next, row.given, " became ", describe(life));
+  }
+}
+
+TEST_CASE("a wait says when it ends, and is over at that very time") {
+  CHECK(given("awaited create").next().until == start + 1h);
+  CHECK(given("pulled create").next().until == start + 1h);
+  CHECK(given("blocked delete").next().until == std::nullopt);
+  for (const std::string name : {"create to retry", "update in doubt", "out of attempts", "pulled create"}) {
+    INFO(name);
+    Life life = given(name);
+    life.now = life.next().until.value() - 1ms;
+    CHECK(life.next().action == Action::wait);
+    life.now += 1ms;
+    CHECK(life.next() == send);
+  }
+}
+
+TEST_CASE("one run neither repeats what the remote claimed to have done, nor probes an awaited change twice") {
+  const auto in_same_run = [](const Life& life) {
+    return without_time(next(life.entry, life.policy, {.now = life.now, .tried_in_this_run = true}));
+  };
+  const Life claimed = given("new create", {reply(unconfirmed), after(1min)});
+  CHECK(in_same_run(claimed) == waits(Why::rests));
+  CHECK(claimed.next() == send);
+  CHECK(in_same_run(given("new create", {reply(in_doubt), after(1min)})) == send);
+  CHECK(in_same_run(given("awaited create", {use_probe()})) == waits(Why::awaited));
+}
+
+TEST_CASE("a change that is out of attempts gets its hourly try only while the remote acknowledges others") {
+  const Life life = given("out of attempts", {after(1h)});
+  CHECK(next(life.entry, life.policy, {.now = life.now, .remote_is_acknowledging = true}) == send);
+  CHECK(next(life.entry, life.policy, {.now = life.now}) == waits(Why::out_of_attempts));
+}
+
+TEST_CASE("a backoff grows fourfold up to an hour, less up to a quarter that depends on the seed") {
+  const std::map<int, Duration> longest{{1, 1s}, {2, 4s}, {3, 16s}, {6, 1024s}, {7, 1h}, {1'000'000, 1h}};
+  for (const auto& [attempts, limit] : longest) {
+    std::set<Duration> spans;
+    for (int64_t seed = 0; seed < 100; ++seed) spans.insert(backoff(1s, attempts, seed));
+    CHECK(spans.size() > 50);
+    CHECK(*spans.begin() >= limit * 3 / 4);
+    CHECK(*spans.rbegin() <= limit);
+  }
+  CHECK(backoff(0s, 5, 1) == 0s);
+}
+
+}  // namespace
+}  // namespace settle::test::lifecycle
