@@ -6,7 +6,8 @@
 
 -- name: reconcilers
 SELECT id, name, desired_digest, key_digest, rules_digest, source_cursor, swept_at, desired, oldest_sent_at, address,
-       last_address, last_address_after, hold, paused_by, revision, pruned_at, pruned_through, delete_route, held_for_address
+       last_address, last_address_after, hold, paused_by, revision, pruned_at, pruned_through, delete_route, held_for_address,
+       parents
 FROM reconciler ORDER BY name;
 
 -- name: enrol
@@ -16,7 +17,8 @@ INSERT INTO reconciler (id, name) VALUES ((SELECT coalesce(max(id), 0) + 1 FROM 
 UPDATE reconciler
 SET desired_digest = :desired_digest, key_digest = :key_digest, rules_digest = :rules_digest, source_cursor = :source_cursor,
     swept_at = :swept_at, desired = :desired, oldest_sent_at = :oldest_sent_at,
-    hold = :hold, held_for_address = :held_for_address, pruned_at = :pruned_at, pruned_through = :pruned_through
+    hold = :hold, held_for_address = :held_for_address, pruned_at = :pruned_at, pruned_through = :pruned_through,
+    parents = :parents
 WHERE id = :id;
 
 -- name: set_address
@@ -476,7 +478,8 @@ WHERE (SELECT count(*) FROM progress WHERE reconciler = r.id) <> (SELECT coalesc
 
 -- name: reconciler
 SELECT id, name, desired_digest, key_digest, rules_digest, source_cursor, swept_at, desired, oldest_sent_at, address,
-       last_address, last_address_after, hold, paused_by, revision, pruned_at, pruned_through, delete_route, held_for_address
+       last_address, last_address_after, hold, paused_by, revision, pruned_at, pruned_through, delete_route, held_for_address,
+       parents
 FROM reconciler WHERE name = :name;
 
 -- name: moved

@@ -13,6 +13,9 @@ ALTER TABLE record RENAME COLUMN base_digest TO acknowledged_digest;
 -- A digest of the last route that acknowledged a delete. A 404 from that route is believed.
 ALTER TABLE reconciler ADD COLUMN delete_route INTEGER;
 
+-- The reconcilers that this one's [needs] named when it last ran, one to a line.
+ALTER TABLE reconciler ADD COLUMN parents TEXT NOT NULL DEFAULT '';
+
 -- While a reconciler is held for a new address, `last_address` stays the old one, and the new one is kept here.
 ALTER TABLE reconciler ADD COLUMN held_for_address TEXT NOT NULL DEFAULT '';
 UPDATE reconciler SET held_for_address = last_address WHERE hold = 'address';

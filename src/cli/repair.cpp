@@ -72,7 +72,8 @@ std::vector<Option> which(std::vector<Option> more = {}) {
 std::vector<Command> repair_commands() {
   const std::string operands = "NAME [KEY...]";
   return {
-      {"retry", operands, "Make open records due now, with a new budget of attempts", which(),
+      {"retry", operands, "Make open records due now, with a new budget of attempts",
+       which({{"remote-id", "ID", "what the remote calls the record, if the request needs that"}}),
        "  settle retry orders --state failed\n  settle retry orders --where \"@cause LIKE '%closed period%'\"\n", mend},
       {"resend", operands, "Send records again, as new versions", which(), "  settle resend orders SO-1001 SO-1002\n",
        mend},

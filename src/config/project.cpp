@@ -164,11 +164,13 @@ void Project::order_by_needs() {
                         "remove one of them"));
   }
   definitions_ = std::move(ordered);
-  for (const Definition& child : definitions_) {
-    for (const Need& need : child.reconciler ? std::span(child.reconciler->needs) : std::span<const Need>()) {
-      auto& parent = std::ranges::find(definitions_, need.reconciler.text, &Definition::name)->reconciler;
-      if (parent) parent->policy.has_children = true;
-    }
+  for (Definition& parent : definitions_) {
+    const auto may_need_it = [&](const Definition& child) {
+      return !child.reconciler || std::ranges::any_of(child.reconciler->needs, [&](const Need& need) {
+        return need.reconciler.text == parent.name;
+      });
+    };
+    if (parent.reconciler) parent.reconciler->policy.has_children = std::ranges::any_of(definitions_, may_need_it);
   }
 }
 

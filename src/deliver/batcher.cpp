@@ -57,7 +57,7 @@ RequestPtr Batcher::from_batch(FixedBatch batch) {
     }
   } catch (const Unfit& unfit) {
     if (batch.probe) {
-      reject_(std::move(members.front()), unfit.what());
+      reject_(std::move(members.front()), unfit.what(), true);
       return nullptr;
     }
     request.reset();
@@ -76,7 +76,7 @@ std::optional<Batcher::Buckets::iterator> Batcher::sort(Change&& change) {
   try {
     remote_.codec().batch_name(change, name_);
   } catch (const Unfit& unfit) {
-    reject_(std::move(change), unfit.what());
+    reject_(std::move(change), unfit.what(), false);
     return std::nullopt;
   }
   // A batch in doubt can keep its key only by going again whole, so its members must have one budget.
@@ -120,7 +120,7 @@ RequestPtr Batcher::from_bucket(Buckets::iterator bucket) {
     buckets_.erase(bucket);
   }
   if (objection.empty()) return request;
-  reject_(std::move(request->members.front()), objection);
+  reject_(std::move(request->members.front()), objection, false);
   return nullptr;
 }
 

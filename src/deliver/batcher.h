@@ -19,7 +19,7 @@ void reveal_remote_ids(const Remote& remote, std::span<Change> changes);
 class Batcher {
  public:
   /// Takes a change that cannot be sent as the definition asks.
-  using Reject = std::function<void(Change change, std::string_view why)>;
+  using Reject = std::function<void(Change change, std::string_view why, bool probe)>;
   Batcher(const Reconciler& reconciler, Remote& remote, Reject reject)
       : reconciler_(reconciler), remote_(remote), reject_(std::move(reject)) {}
 

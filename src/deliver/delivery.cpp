@@ -69,10 +69,10 @@ Halt Delivery::make_pass(Part part, const std::vector<ChangeId>& ids) {
   const PassedOver& left = loop.passed_over();
   const bool progressed = state_.counts.acknowledged > acknowledged;
   state_.next_due = earliest(state_.next_due, left.next_due);
-  state_.released |= (left.failed && state_.remote_is_acknowledging) || (progressed && queue_.waits_for_itself());
+  state_.became_due |= (left.failed && state_.remote_is_acknowledging) || (progressed && queue_.waits_for_itself());
   // What another run has may yet come back. Its deletes must be waited for, since they go before creates.
   if (left.claimed) state_.next_due = earliest(state_.next_due, env_.clock.now() + shortest_pause);
-  if (left.claimed && part == Part::early && halt.kind == Halt::Kind::none) state_.released |= sleep(shortest_pause);
+  if (left.claimed && part == Part::early && halt.kind == Halt::Kind::none) state_.became_due |= sleep(shortest_pause);
   if (progressed) {
     trouble_.paused_for = {};
     trouble_.pauses = 0;
@@ -83,11 +83,11 @@ Halt Delivery::make_pass(Part part, const std::vector<ChangeId>& ids) {
 bool Delivery::go_through(Part part, const std::vector<ChangeId>& ids) {
   while (!over_ && env_.ledger.tally(records_.id).total > 0) {
     if (!trouble_.unreachable.empty()) return give_up(trouble_.unreachable);
-    state_.released = false;
+    state_.became_due = false;
     const Halt halt = make_pass(part, ids);
     switch (halt.kind) {
       case Halt::Kind::none:
-        if (!state_.released) return true;
+        if (!state_.became_due) return true;
         break;
       case Halt::Kind::stopped:
         return give_up("stopped before everything was sent");
@@ -142,7 +142,7 @@ bool Delivery::only_some_records_fail(const std::vector<ChangeId>& listed) {
   state_.failures_in_a_row = 0;
   make_pass(Part::listed, ids);
   const int64_t sampled = state_.requests - before;
-  // With no sample due, the failures were most likely the end of the queue; but not twice.
+  // If no sample was due, assume that the queue has ended. Give up if that happens twice.
   if (sampled == 0 ? std::exchange(lacked_samples_, true) : state_.failures_in_a_row >= sampled) return false;
   // Each new start reads the queue from its head, so they are made ever rarer.
   state_.most_failures = std::min(2 * state_.most_failures, 1 << 20);

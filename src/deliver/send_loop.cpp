@@ -42,7 +42,7 @@ std::string odd_remote_id(const Reconciler& definition, const Change& member, co
   if (member.op() == Op::create && verdict.remote_id.empty() && definition.send(Op::create).expects_remote_id)
     return "`remote_id` found nothing in the reply, which `settle explain` shows";
   if (member.op() == Op::update && !member.remote_id.empty() && !verdict.remote_id.empty() &&
-      verdict.remote_id != member.remote_id)
+      verdict.remote_id != member.remote_id && !member.open.perhaps_applied())
     return "its update came back with another remote id, so the remote may now hold it twice; see [update] and "
            "{{@remote_id}}";
   return {};
@@ -58,13 +58,13 @@ struct SendLoop::Commit {
   std::vector<RequestId> void_intents;
   std::vector<UnfitChange> unfit;
   std::vector<RequestPtr> intended;
-  size_t to_lease = 0;
+  size_t to_claim = 0;
   RequestId last_request = 0;
 
   // What it gives back.
   Counts counts;
   std::optional<Time> next_due;
-  bool released = false;
+  bool became_due = false;
   std::vector<FixedBatch> splits;
   size_t allowed = 0;  ///< How many of `intended` were recorded.
   std::optional<Time> rate_wait_until;
@@ -82,9 +82,9 @@ SendLoop::SendLoop(const SendSetup& setup, Queue& queue, PassRules rules, Delive
       concurrency_(setup.reconciler.remote->concurrency),
       may_run_ahead_(may_run_ahead(setup.reconciler)),
       pass_(queue, std::move(rules), env_.log),
-      batcher_(setup.reconciler, setup.remote, [this](Change change, std::string_view why) {
-        warn(change.payload.key, fmt::format("it cannot be sent: {}", why));
-        unfit_.push_back({std::move(change.open), std::string(why)});
+      batcher_(setup.reconciler, setup.remote, [this](Change change, std::string_view why, bool probe) {
+        warn(change.payload.key, fmt::format("it cannot be {}: {}", probe ? "probed" : "sent", why));
+        unfit_.push_back({std::move(change.open), std::string(why), probe});
       }) {}
 
 SendLoop::~SendLoop() { setup_.remote.abandon(); }
@@ -159,7 +159,7 @@ void SendLoop::begin_commit() {
   commit_ = std::make_unique<Commit>(Commit{.answered = std::exchange(answered_, {}),
                                             .void_intents = std::exchange(void_intents_, {}),
                                             .unfit = std::exchange(unfit_, {}),
-                                            .to_lease = wants_page() ? page_size() : 0,
+                                            .to_claim = wants_page() ? page_size() : 0,
                                             .last_request = delivery_.last_request});
   if (halted()) {
     std::ranges::transform(intended_, std::back_inserter(commit_->void_intents), &Request::id);
@@ -179,8 +179,8 @@ void SendLoop::make_commit(Write& write, Commit& commit) {
   Booking booking(write, queue_.records, env_.clock.now(), pass_.rules().run);
   book_replies(booking, state, commit);
   record_intents(write, state, commit);
-  if (commit.to_lease > 0)
-    commit.queue_ended = !pass_.lease(booking, commit.page, commit.to_lease, state.revision != setup_.state.revision);
+  if (commit.to_claim > 0)
+    commit.queue_ended = !pass_.claim(booking, commit.page, commit.to_claim, state.revision != setup_.state.revision);
   pass_.store_claim(write);
   commit.counts = booking.counts;
 }
@@ -199,17 +199,21 @@ void SendLoop::book_replies(Booking& booking, const ReconcilerState& state, Comm
   replies.add(answered);
   commit.answered.clear();
   for (const RequestId request : commit.void_intents) replies.drop_intent(request);
-  for (auto& [change, why] : commit.unfit) {
+  std::vector<std::string> unfit_keys;
+  for (const UnfitChange& unfit : commit.unfit) unfit_keys.push_back(queue_.records.key_of(unfit.change));
+  booking.load(std::move(unfit_keys));
+  for (auto& [change, why, probe] : commit.unfit) {
     pass_.release(std::array{Change{change}});
     std::optional<OpenChange> present = change;
     if (state.revision != setup_.state.revision)
       present = queue_.records.changes_sending(std::array{IdRange{change.sending().id, change.sending().id}}).front();
-    if (present) booking.apply(*present, FoundUnfit{why});
+    if (!present || !booking.apply(*present, FoundUnfit{why, probe}).open) continue;
+    replies.became_due |= present->progress != change.progress && present->state() != State::invalid;
   }
   replies.flush();
   for (const FixedBatch& batch : replies.splits) pass_.keep(batch.members);
   commit.next_due = replies.next_due;
-  commit.released = replies.released;
+  commit.became_due = replies.became_due;
   commit.splits = std::move(replies.splits);
 }
 
@@ -249,7 +253,7 @@ void SendLoop::end_commit() {
   delivery_.last_request = commit->last_request;
   delivery_.requests += static_cast<int64_t>(commit->allowed);
   delivery_.counts += commit->counts;
-  delivery_.released |= commit->released;
+  delivery_.became_due |= commit->became_due;
   delivery_.remote_is_acknowledging = commit->remote_is_acknowledging;
   delivery_.next_due = earliest(delivery_.next_due, commit->next_due);
   const auto allowed = commit->intended.begin() + static_cast<ptrdiff_t>(commit->allowed);

@@ -28,7 +28,7 @@ struct DeliveryState {
   std::string last_failure;
   std::optional<Time> next_due;
   int64_t warnings = 0;
-  bool released = false;  ///< A change has become due that the pass may have gone by already.
+  bool became_due = false;  ///< A change has become due that the pass may have gone by already.
   bool remote_is_acknowledging = false;
 };
 
@@ -48,7 +48,7 @@ struct Halt {
 /// disk.
 ///
 /// This thread keeps the remote busy, while a second thread makes one commit after another. Each commit books the
-/// replies that have come since the last, records the next intents, and leases more of the queue.
+/// replies that have come since the last, records the next intents, and claims more of the queue.
 class SendLoop {
  public:
   SendLoop(const SendSetup& setup, Queue& queue, PassRules rules, DeliveryState& delivery);
@@ -64,6 +64,7 @@ class SendLoop {
   struct UnfitChange {
     OpenChange change;
     std::string why;
+    bool probe = false;
   };
 
   [[nodiscard]] bool halted() const { return halt_.kind != Halt::Kind::none; }

@@ -22,7 +22,7 @@ std::string why_desired(const RecordFinder& finder, const Entry& entry) {
 std::string next_when_closed(const Entry& entry, const Policy& policy) {
   if (entry.ending == Ending::skipped) return "nothing, until its row changes";
   if (entry.late && entry.late->landed)
-    return "the next run puts it right, since a late answer showed that the remote has another version";
+    return "the next run puts it right, since the remote has an older version, or a parent's former id";
   if (entry.late && entry.late->version != entry.latest.id)
     return fmt::format("the first run after {} confirms it, since an earlier request got no answer and may still land",
                        format_time(entry.late->lands_by));
@@ -48,16 +48,16 @@ class Forecast {
     const Time start =
         std::max(now_, Pace(finder_.records.ledger, *finder_.reconciler.remote, now_).paused_until().value_or(now_));
     // An awaited change is described by its wait, and not by the probe that each run asks meanwhile.
-    std::optional<Next> step = queue_.peek(entry_, {now_, entry_.state() == State::awaiting});
-    const Time when = step && step->why == Why::backoff ? std::max(start, step->until.value()) : start;
-    if (step && step->why == Why::backoff) step = queue_.peek(entry_, {when});
+    std::optional<Next> decision = queue_.peek(entry_, {now_, entry_.state() == State::awaiting});
+    const Time when = decision && decision->why == Why::backoff ? std::max(start, decision->until.value()) : start;
+    if (decision && decision->why == Why::backoff) decision = queue_.peek(entry_, {when});
     const std::string run = when > now_ ? fmt::format("the first run after {}", format_time(when)) : "the next run";
-    if (!step) return run + " withdraws it";
-    if (step->why != Why::due) return when_not_due(*step);
+    if (!decision) return run + " withdraws it";
+    if (decision->why != Why::due) return when_not_due(*decision);
     if (!finder_.state.paused_by.empty())
       return fmt::format("nothing, until `settle resume {}`: it was paused by {}", name_, finder_.state.paused_by);
     if (policy_.pulled) return "it is offered to the next client that pulls and has it in scope";
-    if (step->action == Action::probe) return run + " asks the remote whether it has it";
+    if (decision->action == Action::probe) return run + " asks the remote whether it has it";
     return fmt::format("{} sends version {}, as attempt {} of {}{}", run, entry_.sending().number,
                        (entry_.progress ? entry_.progress->attempts : 0) + 1, policy_.retry.attempts,
                        then_the_latest());
@@ -68,13 +68,20 @@ class Forecast {
     return entry_.sending().id == entry_.latest.id ? "" : fmt::format(", and then version {}", entry_.latest.number);
   }
 
-  [[nodiscard]] std::string when_not_due(const Next& step) const {
+  [[nodiscard]] std::string when_not_due(const Next& decision) const {
     const std::string by_hand = fmt::format("its row or the definition changes, or `settle retry {} KEY`", name_);
-    switch (step.why) {
+    switch (decision.why) {
       case Why::held:
         return fmt::format("nothing, until `settle approve {}`", name_);
       case Why::invalid:
-        return "nothing, until its row is corrected at the source or the definition is edited";
+        if (entry_.sending().op == Op::remove)
+          return fmt::format(
+              "nothing, until `settle retry {0} KEY --remote-id ID` says what the remote calls it, or `settle ack {0} "
+              "KEY` that it is gone",
+              name_);
+        return entry_.latest.op == Op::none
+                   ? "nothing, until its row is corrected at the source or the definition is edited"
+                   : "nothing, until " + by_hand;
       case Why::refused:
         return "nothing, until " + by_hand;
       case Why::out_of_attempts:
@@ -87,9 +94,9 @@ class Forecast {
       case Why::awaited:
         if (entry_.sending().id != entry_.latest.id)
           return fmt::format("version {} goes once version {} is answered, or after {}", entry_.latest.number,
-                             entry_.sending().number, format_time(step.until.value()));
+                             entry_.sending().number, format_time(decision.until.value()));
         return fmt::format("it is {} unless acknowledged by {}", policy_.pulled ? "offered again" : "in doubt",
-                           format_time(step.until.value()));
+                           format_time(decision.until.value()));
       default:
         const Obstacle& obstacle = queue_.obstacle().value();
         return obstacle.needs_person ? "nothing: " + obstacle.cause

@@ -1,5 +1,8 @@
 // Reconcilers, runs, clients and connections.
 
+#include <fmt/format.h>
+
+#include "base/strings.h"
 #include "ledger/columns.h"
 #include "ledger/ledger.h"
 
@@ -8,12 +11,18 @@ namespace {
 
 using namespace columns;
 
+std::vector<std::string> lines_of(std::string_view text) {
+  if (text.empty()) return {};
+  const std::vector<std::string_view> lines = split(text, '\n');
+  return {lines.begin(), lines.end()};
+}
+
 ReconcilerState read_state(Row row) {
   return {row.integer(0),         std::string(row.text(1)),  maybe_integer(row, 2),     maybe_integer(row, 3),
           maybe_integer(row, 4),  std::string(row.text(5)),  maybe_time(row, 6),        row.integer(7),
           maybe_time(row, 8),     std::string(row.text(9)),  std::string(row.text(10)), row.integer(11),
           choice<Guard>(row, 12), std::string(row.text(18)), std::string(row.text(13)), row.integer(14),
-          maybe_time(row, 15),    row.integer(16),           maybe_integer(row, 17)};
+          maybe_time(row, 15),    row.integer(16),           maybe_integer(row, 17),    lines_of(row.text(19))};
 }
 
 }  // namespace
@@ -60,7 +69,7 @@ void Write::enrol(const std::string& name) { store_.run("enrol", name); }
 void Write::save(const ReconcilerState& state) {
   store_.run("save_reconciler", to(state.desired_digest), to(state.key_digest), to(state.rules_digest), state.cursor,
              to(state.swept_at), state.desired, to(state.oldest_sent_at), to(state.hold), state.held_for_address,
-             to(state.pruned_at), state.pruned_through, state.id);
+             to(state.pruned_at), state.pruned_through, fmt::to_string(fmt::join(state.parents, "\n")), state.id);
 }
 
 void Write::set_address(const ReconcilerState& state) {

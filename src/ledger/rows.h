@@ -49,6 +49,8 @@ struct ReconcilerState {
   std::optional<Time> pruned_at;
   ChangeId pruned_through = 0;
   std::optional<Digest> delete_route;  ///< The last route that acknowledged a delete.
+  /// The reconcilers that its `[needs]` named when it last ran. They must know of it even while its file is broken.
+  std::vector<std::string> parents;
 
   /// The address that the last run had. It stands in for today's where that takes a secret which is not at hand.
   [[nodiscard]] const std::string& usual_address() const {

@@ -99,7 +99,7 @@ struct Progress {
   RequestId request = 0;  ///< The last request that carried the change.
   /// The id of the last request, probe or offer that was about the change. The queue is ordered by it.
   RequestId last_tried = 0;
-  bool rests = false;  ///< The run that last tried the change must not try it again.
+  bool rests = false;  ///< Its last reply claimed success without acknowledging it, so only a later run tries it again.
 
   /// Since when the remote may have applied `request` without saying so. While this is set, a repeat keeps the
   /// request's idempotency key.
@@ -132,6 +132,8 @@ struct OpenChange {
   [[nodiscard]] State state() const { return progress ? progress->shown() : State::waiting; }
   /// The version that goes next: the prior one if there is one, and otherwise the latest.
   [[nodiscard]] const Version& sending() const { return progress && progress->prior ? *progress->prior : latest; }
+  /// Whether the version that goes next has gone before, and was perhaps applied.
+  [[nodiscard]] bool is_repeat() const { return progress && progress->unanswered_since; }
   /// Whether the remote may have applied a version of this record without acknowledging it.
   [[nodiscard]] bool perhaps_applied() const { return progress && (progress->doubt != 0 || progress->earlier_doubt); }
   /// Deletes and prior versions are sent before all other changes.
@@ -145,7 +147,9 @@ struct OpenChange {
 struct RemoteState {
   ChangeId acknowledged = 0;  ///< The content that the remote acknowledged, and has not deleted since.
   Digest digest = 0;          ///< Of that content.
-  ChangeId doubt = 0;         ///< If not 0, the remote may hold something else, most likely this content.
+  /// If not 0, the remote may hold something else, most likely this content. It equals `acknowledged` if the remote may
+  /// have lost the record, or altered it.
+  ChangeId doubt = 0;
 
   bool operator==(const RemoteState&) const = default;
 };
@@ -155,8 +159,10 @@ struct RemoteState {
 struct LateRequest {
   ChangeId version = 0;  ///< If there are several such requests, the oldest version among them.
   ChangeId content = 0;
-  Time lands_by;        ///< After this time it is taken never to land.
-  bool landed = false;  ///< An answer has shown that it did take effect.
+  Time lands_by;  ///< After this time it is taken never to land.
+  /// The remote is known to be wrong, so the next run does not wait for `lands_by`. Either an answer has shown that the
+  /// request took effect, or it carried a remote id that the record's parent has since lost.
+  bool landed = false;
 
   bool operator==(const LateRequest&) const = default;
 };
@@ -165,7 +171,7 @@ struct LateRequest {
 struct Entry : OpenChange {
   std::string key;
   std::optional<Digest> seen;  ///< The digest that the last scan found. None if the record is not desired.
-  RemoteState before;          ///< What the remote holds, unless `latest` has been acknowledged.
+  RemoteState before;          ///< What the remote held before `latest`. `at_remote` gives what it holds now.
   bool open = false;
   Ending ending = Ending::remote;  ///< How `latest` ended, once it is not open.
   std::optional<LateRequest> late;
@@ -201,9 +207,14 @@ struct Entry : OpenChange {
   [[nodiscard]] bool was_reverted() const {
     return !open && ending == Ending::withdrawn && before.acknowledged != 0 && seen;
   }
-  /// The content that stands for the record: what is to be sent, or else what the remote holds.
-  [[nodiscard]] ChangeId content() const { return was_reverted() ? before.acknowledged : latest.content; }
-  [[nodiscard]] Digest content_digest() const { return was_reverted() ? before.digest : latest.digest; }
+  /// Whether the row has gone back to what the remote acknowledged before `latest`, however `latest` has ended.
+  [[nodiscard]] bool is_back_at_before() const {
+    const bool latest_is_desired = is_put(latest.op) && latest.digest == seen && is_acknowledged(ending);
+    return was_reverted() || (!open && before.acknowledged != 0 && seen == before.digest && !latest_is_desired);
+  }
+  /// The content that stands for the record: what is to be sent, or else what the remote should hold.
+  [[nodiscard]] ChangeId content() const { return is_back_at_before() ? before.acknowledged : latest.content; }
+  [[nodiscard]] Digest content_digest() const { return is_back_at_before() ? before.digest : latest.digest; }
 };
 
 /// A version that has ended, as a record's history keeps it.

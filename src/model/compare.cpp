@@ -36,7 +36,7 @@ Reason compare_absent(const Entry& actual, const Policy& policy, bool edited) {
   if (mirror && (remote.acknowledged != 0 || remote.doubt != 0)) return Reason::removed;
   if (!actual.open || actual.is_leaving()) return Reason::unchanged;
   if (const Version* version = unresolved(actual)) {
-    if (policy.of(version->op).in_doubt != DoubtPolicy::resend || actual.state() == State::awaiting)
+    if (policy.of(version->op).in_doubt != DoubtPolicy::resend || actual.progress.value().awaited_until)
       return Reason::leaving;
   }
   // Neither was going to be sent, so there is nothing for a guard to protect.

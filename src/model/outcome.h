@@ -19,7 +19,7 @@ enum class Outcome {
   pause,        ///< The remote as a whole is away, throttling, or refusing us.
   halve,        ///< The batch was refused whole, and nothing of it was applied.
   singly,       ///< The batch was refused, and part of it may have been applied.
-  absent,       ///< A probe found that the change was not applied.
+  absent,       ///< A probe found that the change was not applied. For a delete, the record is still there.
 };
 constexpr auto spellings(Outcome /*tag*/) {
   return std::to_array<std::string_view>({"acknowledged", "accepted", "refused", "retry", "conflict", "in_doubt",

@@ -50,7 +50,7 @@ struct Policy {
   GuardLimits guard;
   std::array<PerOp, sendable_ops.size()> ops;
   bool can_probe = false;
-  bool has_children = false;  ///< Some reconciler, which may be this one, names this one in `[needs]`.
+  bool has_children = false;  ///< Some reconciler names this one in `[needs]`, or is broken and so might.
   bool pulled = false;        ///< The remote comes for its records, and `ack_within` is its lease.
   std::optional<Duration> idempotency_window;
   /// How long a request that got no answer may still be applied. Zero if the remote cannot apply one late.

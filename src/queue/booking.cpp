@@ -69,7 +69,7 @@ void Booking::keep_remote_id(ChangeId origin, const Effects& effects) {
 
 void Booking::after_partial(const OpenChange& change, const Result& result) {
   keep_remote_id(change.origin, result);
-  // A first version had no id to lose, and an ordinary delete has waited for every child.
+  // Only a later version can change an id that children use. A delete that comes this way has waited for them all.
   if (result.remote_id && records_.policy.has_children && change.latest.number > 1 && change.latest.op != Op::remove)
     parents_with_new_ids_[change.origin] = digest_of(records_.key_of(change));
   if (result.open) return keep_progress(change);

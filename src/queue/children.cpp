@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "queue/booking.h"
+#include "queue/claims.h"
 #include "queue/dependencies.h"
 
 namespace settle {
@@ -11,20 +12,15 @@ namespace {
 
 constexpr size_t at_once = 1000;
 
-/// Visits every payload of a reconciler in the order in which they are stored, which is much quicker than by key.
-void for_each_payload(Records& records, const std::function<void(ChangeId, const Record&)>& visit) {
-  constexpr size_t pages_at_once = 256;
-  IdRange rest = IdRange::of(records.id);
-  for (std::vector<PayloadPage> pages; !(pages = records.ledger.payloads_in(rest, pages_at_once)).empty();) {
-    rest.first = pages.back().first + 1;
-    for (const PayloadPage& page : pages) {
-      const std::string lines = unpack(page);
-      for (ChangeId id = page.first; const std::string_view line : split(lines, '\n')) {
-        if (!line.empty()) visit(id, {records.payloads.set_of(id).shape, line.substr(key_in_line(line).size() + 1)});
-        ++id;
-      }
-    }
-  }
+/// The changes that runs have claimed on a shared ledger, and otherwise those that are in flight.
+IdSet changes_in_hand(Write& write, ReconcilerId id) {
+  IdSet changes;
+  for (const Claim& claim : write.claims(id))
+    std::ranges::for_each(claim.changes, [&](IdRange ids) { changes.add(ids); });
+  if (write.is_shared()) return changes;
+  for (const StoredRequest& intent : write.intents(id))
+    std::ranges::for_each(intent.members, [&](IdRange ids) { changes.add(ids); });
+  return changes;
 }
 
 bool is_unapproved_delete(const OpenChange& change) {
@@ -36,6 +32,8 @@ bool is_unapproved_delete(const OpenChange& change) {
 Children::Children(const Project& project, const Reconciler& reconciler, Records& records)
     : records_(records), key_(reconciler.key_columns()) {
   for (const Definition& child : project.definitions()) {
+    if (child.error && std::ranges::count(records.ledger.reconciler(child.name).parents, reconciler.name) > 0)
+      unreadable_ = child.name;
     for (const Need& need : child.reconciler ? std::span(child.reconciler->needs) : std::span<const Need>()) {
       if (need.reconciler.text != reconciler.name) continue;
       const ReconcilerState state = records.ledger.reconciler(child.name);
@@ -60,9 +58,14 @@ void Children::index(const std::vector<std::string>& keys) {
 void Children::find_pointers() {
   for (Child& child : children_) {
     child.pointers.clear();
-    for_each_payload(*child.records, [&](ChangeId content, const Record& record) {
-      const auto parent = parent_key(key_, child.need, record);
-      if (parent && indexed_.contains(digest_of(*parent))) child.pointers.emplace_back(digest_of(*parent), content);
+    child.records->for_each_payload_page([&](ChangeId next, const std::string& lines) {
+      for (const std::string_view line : split(lines, '\n')) {
+        const ChangeId content = next++;
+        if (line.empty()) continue;
+        const Record record(child.records->payloads.set_of(content).shape, line.substr(key_in_line(line).size() + 1));
+        const auto parent = parent_key(key_, child.need, record);
+        if (parent && indexed_.contains(digest_of(*parent))) child.pointers.emplace_back(digest_of(*parent), content);
+      }
     });
     std::ranges::sort(child.pointers);
   }
@@ -122,17 +125,23 @@ void Children::read_ahead(std::span<const OpenChange> changes) {
 }
 
 Wait Children::resolve(const Change& change) {
-  if (children_.empty() || !is_unapproved_delete(change.open)) return {};
+  if (!is_unapproved_delete(change.open)) return {};
+  if (!unreadable_.empty())
+    return {Obstacle{
+        fmt::format("its children are in '{}', whose definition must be mended first", unreadable_), {}, true}};
+  if (children_.empty()) return {};
   const Digest key = digest_of(change.payload.key);
   if (!waits_.contains(key)) look_for({std::string(change.payload.key)});
   return waits_.at(key);
 }
 
 void Children::tell_of_lost_ids(Write& write, Time now) {
+  if (!unreadable_.empty()) return;
   for (const Digest key : write.take_lost_ids(records_.id)) indexed_.insert(key);
   find_pointers();
   for (Child& child : children_) {
     Records& records = *child.records;
+    const IdSet being_sent = changes_in_hand(write, records.id);
     std::ranges::sort(child.pointers, {}, &std::pair<Digest, ChangeId>::second);
     for (std::span rest(child.pointers); !rest.empty(); rest = rest.subspan(std::min(at_once, rest.size()))) {
       std::vector<std::string> keys;
@@ -143,7 +152,7 @@ void Children::tell_of_lost_ids(Write& write, Time now) {
         const ChangeId content = (pointer++)->second;
         if (!entry.known()) continue;
         booking.adopt({entry});
-        booking.apply(entry.key, ParentLostId{content});
+        booking.apply(entry.key, ParentLostId{content, entry.open && being_sent.contains(entry.sending().id)});
       }
       booking.flush();
     }

@@ -86,6 +86,7 @@ class Children {
   Records& records_;
   KeyFormat key_;
   std::vector<Child> children_;
+  std::string unreadable_;  ///< A reconciler that has had children of this one, and whose definition is now broken.
   std::unordered_set<Digest> indexed_;
   std::unordered_map<Digest, Wait> waits_;  ///< By the digest of the key that is to be deleted.
 };

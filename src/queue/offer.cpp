@@ -41,7 +41,7 @@ class Offerer {
     const Duration steady = clock_.steady();
     if (mark.rewind && is_worth_another_look(mark.passed_over, steady - mark.since)) mark = {*mark.rewind};
     if (!mark.rewind) mark.since = steady;
-    // Only an untouched change never turns up behind a mark.
+    // A change that was tried before can become due behind the bookmark, so such parts are read again from the start.
     if (!part.untouched) mark.rewind.emplace();
     for (size_t size = pull_.limit - chosen_.size() + 1; !more; size = std::min(2 * size, Pass::largest_page)) {
       booking_.flush();
@@ -92,9 +92,9 @@ class Offerer {
       return Look::not_theirs;
 
     Change change{std::move(open)};
-    const std::optional<Next> step = queue_.take(booking_, change, {booking_.now});
-    if (!step || step->action != Action::send)
-      return step && step->action == Action::wait ? Look::waiting : Look::taken;
+    const std::optional<Next> decision = queue_.take(booking_, change, {booking_.now});
+    if (!decision || decision->action != Action::send)
+      return decision && decision->action == Action::wait ? Look::waiting : Look::taken;
     const Op op = change.open.latest.op;
     forget_other_scope(change);
     try {

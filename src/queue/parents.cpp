@@ -59,9 +59,10 @@ void Parents::read(Parent& parent, std::vector<std::string> keys) {
 }
 
 void Parents::read_ahead(std::span<const OpenChange> changes, size_t most_bytes) {
+  if (parents_.empty()) return;
   std::vector<std::vector<std::string>> keys(parents_.size());
   size_t bytes = 0;
-  for (const OpenChange& change : parents_.empty() ? changes.first(0) : changes) {
+  for (const OpenChange& change : changes) {
     if (bytes >= most_bytes || change.sending().op == Op::none) continue;
     const Payload payload = records_.payloads.payload(change.sending().content);
     bytes += payload.record.cells().size();
@@ -78,7 +79,7 @@ void Parents::read_ahead(std::span<const OpenChange> changes, size_t most_bytes)
 
 Readiness Parents::readiness_of(const Parent& parent, const Entry& entry, const Change& child) {
   if (parent.elsewhere || parent.unscanned) return Readiness::later;
-  return parent_readiness(entry, child.open.progress && child.open.progress->unanswered_since);
+  return parent_readiness(entry, child.open.is_repeat());
 }
 
 Wait Parents::resolve(Change& change) {
@@ -99,7 +100,7 @@ Wait Parents::resolve(Change& change) {
     const std::string& name = parent.reconciler.name;
     if (readiness == Readiness::never) {
       wait.obstacle = {fmt::format("it needs {} in '{}', which {}", show_key(*key), name,
-                                   known.entry.seen ? "was skipped; `settle resend` sends that record"
+                                   known.entry.seen ? fmt::format("was skipped; `settle resend {} KEY` sends it", name)
                                                     : "that reconciler's query does not return; mend one of the rows"),
                        *key, true};
     } else if (!wait.obstacle) {

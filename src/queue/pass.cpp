@@ -67,10 +67,10 @@ bool Pass::take_repeat(Booking& booking, RequestId request, Page& page) {
     if (open->state() != State::awaiting)
       situation.now = std::max(situation.now, open->progress.value().due.value_or(Time()));
     Change& member = batch.members.emplace_back(Change{std::move(*open)});
-    const std::optional<Next> step = queue_.take(booking, member, situation);
-    if (!step || member.open.request() != request || !member.open.progress.value().unanswered_since) return false;
-    rests |= step->why == Why::rests;
-    if (step->action != Action::send && step->why != Why::rests) return false;
+    const std::optional<Next> decision = queue_.take(booking, member, situation);
+    if (!decision || member.open.request() != request || !member.open.is_repeat()) return false;
+    rests |= decision->why == Why::rests;
+    if (decision->action != Action::send && decision->why != Why::rests) return false;
   }
   if (!rests && allow(batch.members)) page.batches.push_back(std::move(batch));
   return repeated_[request] = true;
@@ -80,19 +80,18 @@ void Pass::take(Booking& booking, OpenChange&& open, Page& page) {
   if ((rules_.newest && open.latest.id > rules_.newest) || open.last_tried() > rules_.pass_start) return;
   if (const auto known = repeated_.find(open.request()); known != repeated_.end() && known->second) return;
   Change& change = page.loose.emplace_back(Change{std::move(open)});
-  std::optional<Next> step = queue_.take(booking, change, situation_of(change.open, booking.now));
+  std::optional<Next> decision = queue_.take(booking, change, situation_of(change.open, booking.now));
   // A change whose prior version has just made way goes with the rest.
-  if (rules_.part == PassRules::Part::early && !change.open.is_early()) step.reset();
-  const Action action = step ? step->action : Action::stop;
+  if (rules_.part == PassRules::Part::early && !change.open.is_early()) decision.reset();
+  const Action action = decision ? decision->action : Action::stop;
 
   if (action == Action::send) {
-    const bool is_repeat = change.open.progress && change.open.progress->unanswered_since;
-    if (!(is_repeat && take_repeat(booking, change.open.request(), page)) && allow({&change, 1})) return;
+    if (!(change.open.is_repeat() && take_repeat(booking, change.open.request(), page)) && allow({&change, 1})) return;
   } else if (action == Action::probe) {
     page.batches.push_back({.members = {std::move(change)}, .probe = true});
   } else if (action == Action::wait) {
-    if (step->why == Why::backoff) passed_over_.next_due = earliest(passed_over_.next_due, step->until);
-    passed_over_.failed |= step->why == Why::out_of_attempts && !step->until;
+    if (decision->why == Why::backoff) passed_over_.next_due = earliest(passed_over_.next_due, decision->until);
+    passed_over_.failed |= decision->why == Why::out_of_attempts && !decision->until;
   }
   page.loose.pop_back();
 }
@@ -115,7 +114,7 @@ bool Pass::read_page(Booking& booking, size_t most, bool altered) {
   return true;
 }
 
-bool Pass::lease(Booking& booking, Page& page, size_t most, bool altered) {
+bool Pass::claim(Booking& booking, Page& page, size_t most, bool altered) {
   const bool more = read_page(booking, most, altered);
   page.loose.reserve(unread_.size());
   const auto has_room = [&] { return page.loose.size() + page.batches.size() < most && !allowance_is_spent(); };
@@ -138,13 +137,15 @@ bool Pass::lease(Booking& booking, Page& page, size_t most, bool altered) {
 }
 
 void Pass::keep(std::span<const Change> changes) {
-  for (const Change& change : queue_.records.ledger.is_shared() ? changes : changes.first(0)) {
+  if (!queue_.records.ledger.is_shared()) return;
+  for (const Change& change : changes) {
     if (const ChangeId id = change.open.latest.id; !claim_.contains(id)) claim_.add({id, id});
   }
 }
 
 void Pass::release(std::span<const Change> changes) {
-  for (const Change& change : claim_.size() > 0 ? changes : changes.first(0)) claim_.remove(change.open.latest.id);
+  if (claim_.size() == 0) return;
+  for (const Change& change : changes) claim_.remove(change.open.latest.id);
 }
 
 void Pass::store_claim(Write& write) {

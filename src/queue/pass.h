@@ -49,8 +49,8 @@ class QueueOrder {
   bool list_was_read_ = false;
 };
 
-/// One pass of a run over the queue. It leases the changes that are due: on a shared ledger they are then claimed, and
-/// no other run touches them until they are released.
+/// One pass of a run over the queue. It claims the changes that are due. On a shared ledger, no other run then touches
+/// them until they are released.
 class Pass {
  public:
   static constexpr size_t largest_page = 4000;
@@ -61,11 +61,11 @@ class Pass {
 
   /// Adds the next changes to `page`. Returns false after the last. `altered`: another command may have altered open
   /// changes since the last call.
-  bool lease(Booking& booking, Page& page, size_t most, bool altered);
+  bool claim(Booking& booking, Page& page, size_t most, bool altered);
   /// Claims changes again that a reply had released, because they go once more in this pass.
   void keep(std::span<const Change> changes);
   void release(std::span<const Change> changes);
-  /// Tells other runs what is leased now.
+  /// Tells other runs what is claimed now.
   void store_claim(Write& write);
   /// Releases everything.
   void end(Ledger& ledger);

@@ -56,14 +56,14 @@ template <class Advance>
 std::optional<Next> Queue::decide(Change& change, Situation situation, const Advance& advance) {
   while (true) {
     situation.obstacle = false;
-    Next step = next(change.open, records.policy, situation);
-    if (step.action == Action::send || step.action == Action::probe) {
+    Next decision = next(change.open, records.policy, situation);
+    if (decision.action == Action::send || decision.action == Action::probe) {
       fill(change);
       situation.obstacle = wait_.obstacle.has_value();
-      if (situation.obstacle) step = next(change.open, records.policy, situation);
+      if (situation.obstacle) decision = next(change.open, records.policy, situation);
     }
-    if (step.action != Action::advance) return step;
-    if (!advance(Advanced{step.why})) return std::nullopt;
+    if (decision.action != Action::advance) return decision;
+    if (!advance(Advanced{decision.why})) return std::nullopt;
   }
 }
 
@@ -78,16 +78,17 @@ std::optional<Next> Queue::peek(Entry& entry, const Situation& situation) {
 
 std::optional<Next> Queue::take(Booking& booking, Change& change, const Situation& situation) {
   if (!booking.refresh(change.open)) return std::nullopt;
-  const std::optional<Next> step =
+  const std::optional<Next> decision =
       decide(change, situation, [&](const Advanced& event) { return booking.apply(change.open, event).open; });
-  if (!step || !(step->why == Why::other_record || (step->action == Action::send && is_blocked(change.open))))
-    return step;
+  if (!decision ||
+      !(decision->why == Why::other_record || (decision->action == Action::send && is_blocked(change.open))))
+    return decision;
   const bool may_be_in_circle = !wait_.own_records.empty() && !wait_.obstacle.value().needs_person;
   if (may_be_in_circle)
     own_waits_[digest_of(change.payload.key)] = {change.open.latest.id, is_blocked(change.open), wait_.own_records};
   // Whether it is still in a circle is known only when all the others have been taken.
   if (!may_be_in_circle || !is_blocked(change.open)) booking.apply(change.open, Obstructed{wait_.obstacle});
-  return step;
+  return decision;
 }
 
 /// A change that waits for no other waiting change is in no circle, nor is one for which no other waits. What remains

@@ -81,4 +81,13 @@ void Records::for_each_entry(const VisitEntries& visit) {
   }
 }
 
+void Records::for_each_payload_page(const std::function<void(ChangeId, const std::string&)>& visit) {
+  constexpr size_t pages_at_once = 128;
+  IdRange rest = IdRange::of(id);
+  for (std::vector<PayloadPage> pages; !(pages = ledger.payloads_in(rest, pages_at_once)).empty();) {
+    rest.first = pages.back().first + 1;
+    for (const PayloadPage& page : pages) visit(page.first, unpack(page));
+  }
+}
+
 }  // namespace settle

@@ -37,6 +37,10 @@ class Records {
   /// Visits every record, in the order of the keys.
   void for_each_entry(const VisitEntries& visit);
 
+  /// Visits every stored page of payloads in order, which is much quicker than finding them by key. A page's text has a
+  /// line for each id from `first` on, which is empty if that change has no payload. `visit` may replace the page.
+  void for_each_payload_page(const std::function<void(ChangeId first, const std::string& lines)>& visit);
+
   /// Keeps a shape for as long as the shapes of payloads are kept. Codecs recognise a shape by its address.
   const Shape& keep(Shape shape) { return shapes_.emplace_back(std::move(shape)); }
 

@@ -10,8 +10,8 @@ namespace {
 constexpr size_t kept_of_a_settled_reply = size_t{64} << 10U;
 
 Replied event_for(const Request& request, const Change& member, const Verdict& verdict) {
-  const bool repeat = member.open.progress && member.open.progress->unanswered_since;
-  return {member.open.sending(), verdict, request.id, request.sent_at, request.answered_at, request.probe, repeat};
+  return {member.open.sending(),  verdict, request.id, request.sent_at, request.answered_at, request.probe,
+          member.open.is_repeat()};
 }
 
 HistoryNote history_note(const Replied& event) {
@@ -57,7 +57,7 @@ void ReplyBooking::prove_delete_route(const Request& request) {
   if (request.op != Op::remove || request.probe || records_.policy.delete_route == 0) return;
   route_is_proved_ |=
       request.id > state_.last_address_after && std::ranges::any_of(request.verdicts, [](const Verdict& verdict) {
-        return verdict.outcome == Outcome::acknowledged && !verdict.not_found;
+        return (verdict.outcome == Outcome::acknowledged || verdict.outcome == Outcome::accepted) && !verdict.not_found;
       });
 }
 
@@ -98,7 +98,8 @@ void ReplyBooking::add(std::span<Request* const> all) {
   std::vector<Replied> events;
   for (Request* request : requests) {
     // Only the delete of a single record can be "not found".
-    weigh_not_found(request->verdicts.front(), request->members.front().open, route_is_proved_);
+    if (Verdict& verdict = request->verdicts.front(); verdict.not_found)
+      weigh_not_found(verdict, booking_.entry(request->members.front().payload.key), route_is_proved_);
     store(*request);
     for (size_t index = 0; const Change& member : request->members) {
       events.push_back(event_for(*request, member, request->verdict(index++)));
@@ -147,7 +148,7 @@ void ReplyBooking::book(Change& member, const Replied& event) {
   booking_.note(event.sent.id, history_note(event));
   if (!booking_.apply(member.open, event).open) return;
   const Progress& progress = member.open.progress.value();
-  released |= progress.last_tried < event.request && progress.due && progress.due <= booking_.now;
+  became_due |= progress.last_tried < event.request && progress.due && progress.due <= booking_.now;
   const Situation later{.now = progress.due.value_or(Time()), .tried_in_this_run = true};
   const bool is_retried = progress.state == State::waiting || progress.state == State::in_doubt;
   if (is_retried && progress.attempts > 0 && next(member.open, records_.policy, later).action != Action::wait)

@@ -28,7 +28,7 @@ class ReplyBooking {
 
   // What the loop that sends needs to know.
   std::optional<Time> next_due;    ///< When the first of these changes may be tried again.
-  bool released = false;           ///< A change has become due that a pass may have gone by already.
+  bool became_due = false;         ///< A change has become due that a pass may have gone by already.
   std::vector<FixedBatch> splits;  ///< The parts of refused batches, which go in this run.
 
  private:

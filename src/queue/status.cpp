@@ -84,7 +84,7 @@ Status::Oldest oldest_of(Records& records, const OpenTally& tally) {
 }  // namespace
 
 std::string words_for(const ToConfirm& to_confirm) {
-  return fmt::format("{} to confirm: an earlier request may have landed late, so {}", to_confirm.records,
+  return fmt::format("{} to confirm: the remote may have an older version or an outdated id, so {}", to_confirm.records,
                      to_confirm.due > 0 ? "the next run checks" : "a run checks once lands_within has passed");
 }
 
@@ -105,7 +105,8 @@ Status status_of(Ledger& ledger, const std::string& name, const Policy& policy, 
     tally.groups = groups_of(read, state.id, tally);
     count_unrecovered(UnrecoveredChanges(records), tally.groups);
     if (state.hold != Guard::none)
-      tally.groups = {{.guard = state.hold, .changes = std::max(tally.total, state.desired)}};
+      tally.groups = {
+          {.guard = state.hold, .changes = std::max({tally.total, state.desired, status.to_confirm.records})}};
     status.causes = causes_of(tally.groups, name, policy);
     status.callers = read.callers(name);
     std::erase_if(status.callers, [](const Calls& calls) { return calls.kind == CallKind::upload; });

@@ -68,7 +68,7 @@ struct Status {
 /// "2 to confirm: ...".
 std::string words_for(const ToConfirm& to_confirm);
 
-/// What is open and why, from the ledger alone. Its cost does not grow with the number of records.
+/// What is open and why, from the ledger alone. It reads counts, and no record but those with a late request.
 Status status_of(Ledger& ledger, const std::string& name, const Policy& policy, Time now);
 /// The status of the named reconcilers. If none is named, of all, including any whose file is gone while work is open.
 std::vector<Status> statuses_of(const Environment& env, std::span<const std::string> names = {});

@@ -27,7 +27,10 @@ Guard LockedReconciler::whole_hold() const { return settle::whole_hold(env_.ledg
 
 void LockedReconciler::follow_address() {
   Records records(env_.ledger, state, reconciler_.policy);
+  const std::string before = state.address;
   settle::follow_address(env_, records, state, address);
+  if (state.address != before && state.address != address)
+    throw Error(Fault::unavailable, "a record has just been acknowledged at another address than today's", "try again");
 }
 
 void LockedReconciler::scan_and_write(const std::function<void(Write&)>& work) {

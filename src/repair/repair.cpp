@@ -31,15 +31,15 @@ RepairReport apply_to_selected(Write& write, const Reconciler& reconciler, const
   return report;
 }
 
-RepairReport mark(Write& write, const Reconciler& reconciler, const RepairOrder& order, Time now) {
+RepairReport apply_repair(Write& write, const Reconciler& reconciler, const RepairOrder& order, Time now) {
   const std::string remote_id = remote_id_cell(order.remote_id);
   return apply_to_selected(write, reconciler, order, order.repair != Repair::resend, Repaired{order.repair, remote_id},
                            now);
 }
 
 /// Lifts the hold on a whole reconciler.
-RepairReport release(Write& write, const Reconciler& reconciler, LockedReconciler& locked, const RepairOrder& order,
-                     Time now) {
+RepairReport lift_hold(Write& write, const Reconciler& reconciler, LockedReconciler& locked, const RepairOrder& order,
+                       Time now) {
   if (!order.selection.is_everything())
     throw Error(Fault::usage, fmt::format("all of {} is held, and is released together", reconciler.name),
                 "name no records");
@@ -63,11 +63,11 @@ RepairReport release(Write& write, const Reconciler& reconciler, LockedReconcile
 RepairReport approve(Write& write, const Reconciler& reconciler, LockedReconciler& locked, RepairOrder order,
                      Time now) {
   locked.state.hold = locked.whole_hold();
-  if (locked.state.hold != Guard::none) return release(write, reconciler, locked, order, now);
+  if (locked.state.hold != Guard::none) return lift_hold(write, reconciler, locked, order, now);
   write.save(locked.state);
   if (order.moved) return {.notes = {"its address has not changed"}};
   if (order.selection.state.empty() && order.selection.key_values.empty()) order.selection.state = name_of(State::held);
-  return mark(write, reconciler, order, now);
+  return apply_repair(write, reconciler, order, now);
 }
 
 }  // namespace
@@ -78,7 +78,7 @@ RepairReport repair(const Environment& env, const Reconciler& reconciler, const 
   RepairReport report;
   const auto carry_out = [&](Write& write) {
     report = order.repair == Repair::approve ? approve(write, reconciler, locked, order, env.clock.now())
-                                             : mark(write, reconciler, order, env.clock.now());
+                                             : apply_repair(write, reconciler, order, env.clock.now());
   };
   if (order.repair == Repair::baseline) {
     hold = locked.whole_hold();

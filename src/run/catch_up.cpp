@@ -68,9 +68,15 @@ class SecondJudgement {
     return today.label == request.label;
   }
 
-  /// Any reply may now acknowledge. Only the latest may say something else, and only something definite and new.
+  /// Any reply may now acknowledge. Only the latest may say something else, and only something definite and new. None
+  /// overrules a refusal that a client has sent since.
   bool is_news(const Request& request, const Change& member, const Verdict& verdict) {
     const Outcome outcome = verdict.outcome;
+    const std::vector<HistoryLine> history = write_.history(member.open.sending().id);
+    const auto refuses_later = [&](const HistoryLine& line) {
+      return !line.is_request() && line.is(Outcome::refused) && line.at >= request.sent_at;
+    };
+    if (std::ranges::any_of(history, refuses_later)) return false;
     if (outcome == Outcome::acknowledged) return true;
     if (outcome != Outcome::refused && outcome != Outcome::retry && outcome != Outcome::conflict &&
         outcome != Outcome::accepted)
@@ -80,8 +86,7 @@ class SecondJudgement {
       return line.request == request.id &&
              (line.is(outcome) || (outcome == Outcome::conflict && line.is(Outcome::retry)));
     };
-    return member.open.request() == request.id &&
-           std::ranges::none_of(write_.history(member.open.sending().id), said_so);
+    return member.open.request() == request.id && std::ranges::none_of(history, said_so);
   }
 
   Write& write_;
@@ -174,10 +179,9 @@ void begin_address(Write& write, ReconcilerState& state, const std::string& addr
 void follow_address(const Environment& env, Records& records, ReconcilerState& state, const std::string& address) {
   if (state.last_address == address || (!state.address.empty() && state.address != address)) return;
   env.ledger.write([&](Write& write) {
-    // An answer may have acknowledged the first record just now, in which case the next run holds the reconciler.
+    // An answer may have acknowledged the first record just now, in which case the reconciler is to be held.
     state.address = write.reconciler(state.name).address;
-    if (!state.address.empty() && state.address != address)
-      throw Error(Fault::unavailable, "a record has just been acknowledged at another address than today's");
+    if (!state.address.empty() && state.address != address) return;
     begin_address(write, state, address);
     if (!state.address.empty()) return;
     Booking booking(write, records, env.clock.now());

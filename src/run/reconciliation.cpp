@@ -117,18 +117,18 @@ bool Reconciliation::reads_source_that_is_off() const {
   });
 }
 
-void Reconciliation::update_hold() {
-  const Guard hold = whole_hold(env_.ledger, env_.project, state_, address_);
-  const std::string held_for = hold == Guard::address ? address_ : "";
-  if (state_.hold == hold && state_.held_for_address == held_for) return;
-  state_.hold = hold;
-  state_.held_for_address = held_for;
-  env_.ledger.write([&](Write& write) { write.save(state_); });
+/// Stores whether the reconciler is held, and which others it needs.
+void Reconciliation::update_state() {
+  const ReconcilerState before = state_;
+  state_.hold = whole_hold(env_.ledger, env_.project, state_, address_);
+  state_.held_for_address = state_.hold == Guard::address ? address_ : "";
+  state_.parents.clear();
+  for (const Need& need : reconciler().needs) state_.parents.push_back(need.reconciler.text);
+  if (state_ != before) env_.ledger.write([&](Write& write) { write.save(state_); });
 }
 
 void Reconciliation::catch_up() {
   Records& records = records_.value();
-  follow_address(env_, records, state_, address_);
   report_.counts += follow_edit(env_, reconciler(), records, *remote_, state_);
   follow_lost_ids(env_, reconciler(), records);
   if (state_.hold == Guard::none) confirm_late_requests(env_, records, shared_.run);
@@ -137,8 +137,9 @@ void Reconciliation::catch_up() {
 void Reconciliation::record_differences(bool full) {
   Records& records = records_.value();
   const auto scanning = lock_scan(true);
+  follow_address(env_, records, state_, address_);
   full |= must_scan_in_full(env_.project, reconciler(), records, state_, address_);
-  update_hold();
+  update_state();
   const ReadContext context = read_context(env_, definition_.name, Pacing::recorded);
   follow_renamed_key(context, reconciler(), state_);
   Scanner scanner(context, reconciler(), records, state_, &remote_->codec());
@@ -169,13 +170,14 @@ void Reconciliation::record_differences(bool full) {
   log_invalid(env_.log, definition_.name, *plan);
 }
 
-/// What is open is then as the last scan left it, and the definition must fit that.
+/// With the source unreadable, the run sends what the last scan left open, if the definition still fits those fields.
 void Reconciliation::go_on_without_source() {
   const auto last = env_.ledger.last_change_set(state_.id);
   if (!last || state_.key_digest != key_digest_of(reconciler())) return;
   if (env_.ledger.tally(state_.id).total > 0) remote_->codec().check_fields(last->shape);
   const auto scanning = lock_scan(true);
-  update_hold();
+  follow_address(env_, records_.value(), state_, address_);
+  update_state();
   catch_up();
 }
 

@@ -41,7 +41,7 @@ class Reconciliation {
   bool begin();
   std::unique_ptr<LedgerLock> lock_scan(bool wait);
   [[nodiscard]] bool reads_source_that_is_off() const;
-  void update_hold();
+  void update_state();
   void catch_up();
   void record_differences(bool full);
   void go_on_without_source();

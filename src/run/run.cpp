@@ -108,7 +108,7 @@ class Lanes {
   std::vector<Stage> stages_done_;
 };
 
-/// Whether it, or any that it needs, reads the ledger, and so should see what the others did in this run.
+/// Whether this reconciler or a parent of it reads the ledger's views, and so must run after the others.
 bool goes_last(const Project& project, const std::optional<Reconciler>& reconciler) {
   return reconciler && (std::ranges::any_of(reconciler->sources(),
                                             [](const Connection* source) { return source->traits.reads_ledger; }) ||

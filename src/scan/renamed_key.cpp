@@ -65,7 +65,7 @@ bool agree_on_common_fields(const Record& now, const Record& before) {
 }
 
 /// Whether the records that look new are the old ones. Two different keys may well share values, such as 1, 2 and 3,
-/// so most of the records with a shared key must also agree in their other fields.
+/// so most rows must have an old record with the same key values, which also agrees in its other fields.
 bool are_same_records(Records& records, const Plan& plan, const Renaming& renaming) {
   const KeyFormat before(renaming.before);
   const KeyFormat after(renaming.after);
@@ -76,10 +76,11 @@ bool are_same_records(Records& records, const Plan& plan, const Renaming& renami
   constexpr int64_t enough = 1000;
   for (std::string_view key, value; compared < enough && candidates.next(key, value);) {
     const ScannedRow row = from_bytes<Candidate::Found>(value).row;
-    const auto old_key = row.present ? respell(key, after, before) : std::nullopt;
+    if (!row.present) continue;
+    ++compared;
+    const auto old_key = respell(key, after, before);
     const Entry entry = old_key ? records.load_one(*old_key) : Entry{};
     if (!entry.seen) continue;
-    ++compared;
     agreed += agree_on_common_fields({*plan.shape, cells.at(row.offset, row.size)},
                                      records.payloads.payload(entry.content()).record)
                   ? 1
@@ -108,22 +109,16 @@ void rename_records(Write& write, Records& records, const KeyFormat& before, con
   });
 }
 
-void rename_in_payloads(Write& write, ReconcilerId id, const KeyFormat& before, const KeyFormat& after) {
-  constexpr size_t pages_at_once = 64;
-  IdRange rest = IdRange::of(id);
-  for (std::vector<PayloadPage> pages; !(pages = write.payloads_in(rest, pages_at_once)).empty();) {
-    rest.first = pages.back().first + 1;
-    for (const PayloadPage& page : pages) {
-      const std::string old_lines = unpack(page);
-      std::string lines;
-      for (const std::string_view line : split(old_lines, '\n')) {
-        const std::string_view key = key_in_line(line);
-        lines.append(respell(key, before, after).value_or(std::string(key))).append(line.substr(key.size())) += '\n';
-      }
-      lines.pop_back();
-      write.add_payloads(pack(page.first, lines));
+void rename_in_payloads(Write& write, Records& records, const KeyFormat& before, const KeyFormat& after) {
+  records.for_each_payload_page([&](ChangeId first, const std::string& old_lines) {
+    std::string lines;
+    for (const std::string_view line : split(old_lines, '\n')) {
+      const std::string_view key = key_in_line(line);
+      lines.append(respell(key, before, after).value_or(std::string(key))).append(line.substr(key.size())) += '\n';
     }
-  }
+    lines.pop_back();
+    write.add_payloads(pack(first, lines));
+  });
 }
 
 /// A delete carries an old payload, whose fields the templates now know by their new names.
@@ -165,7 +160,7 @@ void follow_renamed_key(const ReadContext& context, const Reconciler& reconciler
     if (claims_of_others(write, records, 0, env.clock.now(), env.log).changes.size() > 0)
       throw Error(Fault::unavailable, "another run is still sending records under the key's old name");
     rename_records(write, records, before, after);
-    rename_in_payloads(write, state.id, before, after);
+    rename_in_payloads(write, records, before, after);
     rename_fields(write, state.id, *renaming);
     state.key_digest = key_digest_of(reconciler);
     write.save(state);

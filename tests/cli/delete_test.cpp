@@ -203,5 +203,39 @@ TEST_CASE_FIXTURE(Deleting, "a failed task does not acknowledge a delete that th
   CHECK(state_of(1) != "deleted");
 }
 
+TEST_CASE_FIXTURE(Rig, "a delete that lacks its remote id gets it from the probe, or from a person") {
+  std::string probe;
+  SUBCASE("the probe") { probe = record_probe + "remote_id = \"@json ->> 'id'\"\n"; }
+  SUBCASE("a person") {}
+  define(mirror, ack, "[delete]\nrequest = 'DELETE /{{@remote_id}}'\n" + probe + at_once);
+  put({1, 2}), run();
+  home.sql("DELETE FROM orders WHERE id = 1");
+  remote.answer(Answer{200, R"({"ok": true, "id": "R-1"})"});
+  if (probe.empty()) {
+    CHECK(run(1)["open.invalid"] == "1");
+    CHECK(settle({"explain", "orders", "1"}).out == Has{"--remote-id"});
+    settle({"ack", "orders", "1", "--remote-id", "R-1"}, 1);
+    settle({"retry", "orders", "1", "--remote-id", "R-1"});
+  }
+  run();
+  CHECK(calls().back() == "DELETE /R-1");
+}
+
+TEST_CASE_FIXTURE(Deleting, "a route that has accepted a delete is known to be right") {
+  route("/orders", "", "otherwise = \"iif(@status = 202, 'accepted', NULL)\"");
+  remove(1);
+  reply({202});
+  run();
+  remove(2);
+  reply({404});
+  CHECK(run()["acknowledged"] == "1");
+}
+
+TEST_CASE_FIXTURE(Deleting, "a probe that gets a server's error settles nothing, whatever its rules make of it") {
+  lose_a_delete(record_probe + "delete_ack = '@status <> 200'\n");
+  reply({409}, {500});
+  CHECK(run(any)["acknowledged"] == "0");
+}
+
 }  // namespace
 }  // namespace settle::test

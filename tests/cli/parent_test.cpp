@@ -299,5 +299,36 @@ TEST_CASE_FIXTURE(Family, "children follow a parent that a person had deleted, a
   CHECK(writes() == Strings{"PUT /customers/ada", "PUT /invoices/71 NEW-ada", "PUT /invoices/72 NEW-ada"});
 }
 
+TEST_CASE_FIXTURE(Family, "a parent's delete waits while the definition of its children is broken") {
+  deliver();
+  home.write("reconcilers/invoices.toml", "swep_every = '1h'");
+  home.sql("DELETE FROM customers WHERE id = 'ada'");
+  CHECK(settle({"run"}, 2).err == Has{"its children are in 'invoices'"});
+  CHECK(writes() == Strings{});
+}
+
+TEST_CASE_FIXTURE(Family, "a probe acknowledges a child that follows its parent only if it compares the parent's id") {
+  std::string rule = "same(@json ->> 'customer', :customer)";
+  std::string found = "R-ada";
+  std::string state = "in_doubt";
+  SUBCASE("it compares only the fields") {}
+  SUBCASE("it finds the former id") { rule = "same(@json ->> 'parent', @needs.customer)"; }
+  SUBCASE("it finds the new id") {
+    rule += " AND same(@json ->> 'parent', @needs.customer)", found = "NEW-ada", state = "acknowledged";
+  }
+  define_table("invoices", "in_doubt = 'probe'\nbody = '{\"parent\": {{@needs.customer}}}'\n",
+               "[needs.customer]\nreconciler = 'customers'\nkey = 'customer'\n"
+               "[probe]\nrequest = 'GET /invoices/{{id}}'\nack = \"" +
+                   rule + "\"\n");
+  deliver();
+  remote.answer([&](const Received& request) {
+    if (request.method == "GET") return Answer{200, R"({"customer": "ada", "parent": ")" + found + "\"}"};
+    return request.path.starts_with("/invoices") ? Answer{500} : naming("NEW-")(request);
+  });
+  settle({"resend", "customers", "ada"});
+  for (int runs = 0; runs < 3; ++runs) settle({"run"}, any);
+  CHECK(state_of("invoices", "71") == state);
+}
+
 }  // namespace
 }  // namespace settle::test

@@ -60,5 +60,13 @@ TEST_CASE_FIXTURE(Renaming, "a key with other values is still held for a person"
   CHECK(remote.count() == 0);
 }
 
+TEST_CASE_FIXTURE(Renaming, "another key that shares a value by chance is not taken for the old one") {
+  put({3, 4}), run();
+  remote.take();
+  key_by("order_no", "id + 2");
+  CHECK(run(1)["open.held"] == "8");
+  CHECK(remote.count() == 0);
+}
+
 }  // namespace
 }  // namespace settle::test

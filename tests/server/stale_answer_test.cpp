@@ -283,5 +283,24 @@ TEST_CASE_FIXTURE(Served, "a consumer's answer by key alone does not acknowledge
   CHECK(summary({"status"})["open." + state] == "1");
 }
 
+TEST_CASE_FIXTURE(Singly, "a stored 202 that an edited rule would accept does not overrule the refusal that followed") {
+  put({1});
+  answer_to(send_one(Treatment::accept), R"("error": "no")");
+  redefine("", "[create]\nack = '@status IN (200, 202)'\n" + at_once);
+  CHECK(run_once() == Strings{"create 1=10"});
+}
+
+TEST_CASE_FIXTURE(Singly, "no delete follows a create that was accepted and then refused") {
+  put({1, 2});
+  target.treat([](const Arrival& change) { return change.order == 1 ? Treatment::accept : Treatment::apply; });
+  run();
+  const std::vector<Arrival> sent = target.take();
+  remove(1);
+  run_once();
+  answer_to(sent.at(0).order == 1 ? sent.at(0) : sent.at(1), R"("error": "no")");
+  CHECK(run_once() == Strings{});
+  CHECK(open_records(run()) == 0);
+}
+
 }  // namespace
 }  // namespace settle::test

@@ -46,8 +46,8 @@ Reply ModelTransport::answer_probe(const Request& request, const SentRecord& ask
   bool as_sent = version.deletes;
   if (held != nullptr) {
     const std::string item = remote_.item_with(held->record.parent);
-    reply = answered(
-        200, fmt::format(R"({{"value":{},"item":{},"remote_id":{}}})", held->record.value, item, held->remote_id));
+    reply = answered(200, fmt::format(R"({{"value":{},"item":{},"parent":{},"remote_id":{}}})", held->record.value,
+                                      item, held->record.parent, held->remote_id));
     as_sent = !version.deletes && held->record.value == version.value && item == version.item;
   }
   remark_ = as_sent ? " as sent" : " not as sent";

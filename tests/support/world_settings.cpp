@@ -90,8 +90,10 @@ std::string definition_of(const WorldSettings& settings, const std::string& name
                       arg("remove", record_template(settings, name, false)), arg("rule", rule_of(settings)));
   if (settings.probe && !settings.pulled) {
     const std::string same = "same(@json ->> 'value', :value)";
-    text += fmt::format(fmt::runtime(probing), arg("name", name),
-                        arg("same", is_child ? same + " AND same(@json ->> 'item', :item)" : same));
+    text += fmt::format(
+        fmt::runtime(probing), arg("name", name),
+        arg("same",
+            is_child ? same + " AND same(@json ->> 'item', :item) AND same(@json ->> 'parent', @needs.item)" : same));
   }
   if (is_child) text += "[needs.item]\nreconciler = 'items'\nkey = ['item']\n";
   return text;

@@ -66,7 +66,7 @@ Steps shortened(Steps steps, const Property& property) {
 }
 
 void check_random_sequences(const Property& property) {
-  constexpr uint64_t seeds = 500;
+  constexpr uint64_t seeds = 1500;
   std::string failure;
   for (uint64_t seed = 1; seed <= seeds && failure.empty(); ++seed) {
     if (property(random_sequence(seed)).empty()) continue;

@@ -37,12 +37,11 @@ TEST_CASE("every repair command, in every situation") {
 
       // `resend` opens a new version of what is desired.
       {{"new create", "create to retry", "out of attempts"}, resend, "v2 create A waiting -> send; remote none"},
-      {{"pulled create", "in doubt under hold"}, resend, "v2 create A waiting -> send; remote perhaps A"},
-      {{"awaited create", "in doubt under probe"},
-       resend,
-       "v2 create A waiting -> send; remote perhaps A; v1 may land"},
-      {"awaited, newer behind", resend, "v3 create B waiting -> send; remote perhaps A; v1 may land"},
-      {"awaited, delete behind", resend, "v3 delete waiting -> send; remote perhaps A; v1 may land"},
+      {"in doubt under hold", resend, "v2 create A waiting -> send; remote perhaps A"},
+      {"in doubt under probe", resend, "v2 create A waiting -> send; remote perhaps A; v1 may land"},
+      {{"awaited create", "pulled create"}, resend, "v1 create A awaiting, then v2 create A -> wait; remote perhaps A"},
+      {"awaited, newer behind", resend, "v1 create A awaiting, then v3 create B -> wait; remote perhaps A"},
+      {"awaited, delete behind", resend, "v1 create A awaiting, then v3 delete -> wait; remote perhaps A"},
       {"acknowledged create", resend, "v2 update A waiting -> send; remote A or not"},
       {"reverted update", resend, "v3 update A waiting -> send; remote A or not"},
       {{"new update", "refused update", "skipped update"}, resend, "v3 update B waiting -> send; remote A or not"},

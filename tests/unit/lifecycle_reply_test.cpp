@@ -107,7 +107,7 @@ TEST_CASE("a newer version waits for an outstanding request, and no longer") {
 
 TEST_CASE("a probe can acknowledge an awaited change, but cannot end the wait early") {
   check_sequences({
-      {"awaited create", {use_probe(), probe_says(acknowledged)}, "v1 create A acknowledged; remote A"},
+      {"awaited create", {use_probe(), probe_says(acknowledged)}, "v1 create A acknowledged; remote A; v1 may land"},
       {"awaited create", {use_probe(), probe_says(absent)}, "v1 create A awaiting -> probe; remote perhaps A"},
       {"awaited create", {use_probe(), after(24h), probe_says(acknowledged)}, "v1 create A acknowledged; remote A"},
       {"awaited create",

@@ -230,6 +230,7 @@ struct AnswerOptions {
   int64_t version = 0;  ///< If 0, the last version that the remote was given.
   bool by_key_alone = false;
   const char* remote_id = "";
+  bool went_once = false;
 };
 
 /// An answer that comes apart from any request. The outcome `accepted` stands for a note of progress.
@@ -240,7 +241,7 @@ inline Step answer(Outcome outcome, AnswerOptions options = {}) {
     const Life::Given given = life.given.at(number);
     const Verdict verdict{outcome, life.words, options.remote_id};
     life.take(Answered{given.version, verdict, Ending::remote, options.by_key_alone, given.elsewhere,
-                       given.acknowledged, "consumer", ++life.last_request});
+                       given.acknowledged, options.went_once, "consumer", ++life.last_request});
     life.said = name_of(life.effects.answer);
     return true;
   };
@@ -261,6 +262,11 @@ inline Step rules_edited() {
 }
 inline Step found_unfit() {
   return {"found unfit", [](Life& life) { return life.is_next(Action::send) && life.take(FoundUnfit{life.words}); }};
+}
+inline Step probe_unfit() {
+  return {"probe unfit", [](Life& life) {
+            return life.is_next(Action::probe) && life.take(FoundUnfit{life.words, true});
+          }};
 }
 inline Step twin_checked(bool has_twin) {
   return {has_twin ? "twin found" : "no twin found", [=](Life& life) {
@@ -332,7 +338,7 @@ inline Step undo(int64_t number) {
           }};
 }
 
-// Tables. lifecycle_next_test.cpp names and describes the situations, and defines the functions declared here.
+// Tables. lifecycle_rig.cpp names the situations from which they start.
 
 /// A situation is an earlier situation, and the steps that lead on from it.
 struct NamedSituation {

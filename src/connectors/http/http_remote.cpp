@@ -137,7 +137,7 @@ class HttpCodec final : public Codec, private Prober {
   Secrets& secrets_;
   Clock& clock_;
   std::vector<std::string> secret_cells_;
-  ReplyScope scope_;
+  ReplyScope scope_{reconciler_.needs};
   std::deque<Composer> composers_;
   std::deque<Rules> rules_;
   bool puts_alike_ = false;

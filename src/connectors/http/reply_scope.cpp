@@ -7,10 +7,12 @@
 #include "base/json.h"
 #include "base/strings.h"
 #include "connectors/http/endpoint.h"
+#include "model/cell.h"
 
 namespace settle {
 
-ReplyScope::ReplyScope() {
+ReplyScope::ReplyScope(std::span<const Need> needs) : need_scratch_(needs.size()), values_(first_need + needs.size()) {
+  for (const Need& need : needs) need_names_.push_back("@needs." + need.name);
   database_.define("header", 1, [this](std::span<const Value> name) {
     const auto value = find_header(request_->reply.headers, name[0].text);
     return value ? Value::of_text(*value) : Value{};
@@ -41,6 +43,19 @@ Expression ReplyScope::scalar(const Setting& text, const std::string& name, bool
   return text.empty() ? Expression{} : Expression::scalar(database_, text, "`" + name + "`", names(one_record));
 }
 
+Expression ReplyScope::about_probe(const Setting& text, const std::string& name) {
+  Expression::Scope scope = names(true);
+  scope.supplied.insert(scope.supplied.end(), need_names_.begin(), need_names_.end());
+  return text.empty() ? Expression{} : Expression::scalar(database_, text, "`" + name + "`", scope);
+}
+
+bool ReplyScope::reads_a_need(const Expression& rule) const {
+  for (size_t slot = first_need; slot < values_.size(); ++slot) {
+    if (rule.uses(slot)) return true;
+  }
+  return false;
+}
+
 Expression ReplyScope::query(const Setting& text, const std::string& name, bool one_record) {
   return text.empty() ? Expression{} : Expression::statement(database_, text, "`" + name + "`", names(one_record));
 }
@@ -64,6 +79,7 @@ void ReplyScope::enter(const Request& request) {
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   values_ = {Value::of_integer(request.reply.status), Value::of_text(text), Value{},
              Value::of_integer(std::ssize(request.members)), Value::of_text(name_of(request.op))};
+  values_.resize(first_need + need_names_.size());
   json_known_ = false;
   failure_.clear();
 }
@@ -76,6 +92,9 @@ const Record& ReplyScope::supply(const Expression& rule) {
   static const Change none;
   const Change& first = request_->members.empty() ? none : request_->members.front();
   if (rule.uses(id) && first.set != nullptr) values_[id] = Value::of_text(id_ = first.delivery_id());
+  for (size_t need = 0; need < std::min(first.needs.size(), need_names_.size()); ++need) {
+    if (!first.needs[need].empty()) values_[first_need + need] = cell::value(first.needs[need], need_scratch_[need]);
+  }
   return first.payload.record;
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <array>
-#include <optional>
+#include <span>
+#include <vector>
 
+#include "config/definitions.h"
 #include "connectors/common/verdicts.h"
 #include "model/request.h"
 #include "text/expression.h"
@@ -12,15 +13,17 @@ namespace settle {
 /// What the rules about an HTTP reply can see, and where they run.
 class ReplyScope {
  public:
-  enum Slot : size_t { status, body, json, count, op, id, slots };
+  enum Slot : size_t { status, body, json, count, op, id, first_need };
 
-  ReplyScope();
+  /// `needs` has the reconciler's `[needs]`, whose remote ids a probe's rules see.
+  explicit ReplyScope(std::span<const Need> needs = {});
   ReplyScope(const ReplyScope&) = delete;
   ReplyScope& operator=(const ReplyScope&) = delete;
 
   /// Compiles a rule, which is empty for an empty setting. With `one_record`, it also sees the record's fields and
   /// `@id`.
   Expression scalar(const Setting& text, const std::string& name, bool one_record);
+  Expression about_probe(const Setting& text, const std::string& name);
   Expression query(const Setting& text, const std::string& name, bool one_record);
 
   /// Compiles a rule about a page of a list, which has `@page` in place of `@op`, and counts rows.
@@ -33,6 +36,7 @@ class ReplyScope {
   /// NULL if there is no such rule, or it raises an error, which `failure` then gives.
   Value evaluate(Expression& rule);
   sqlite::Statement& start(Expression& query);
+  [[nodiscard]] bool reads_a_need(const Expression& rule) const;
   [[nodiscard]] const std::string& failure() const { return failure_; }
 
  private:
@@ -41,7 +45,9 @@ class ReplyScope {
 
   sqlite::Database database_ = expression_database();
   const Request* request_ = nullptr;
-  std::array<Value, slots> values_;
+  std::vector<std::string> need_names_;
+  std::vector<std::string> need_scratch_;
+  std::vector<Value> values_;
   bool json_known_ = false;
   std::string id_;
   std::string failure_;

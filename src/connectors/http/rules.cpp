@@ -133,12 +133,13 @@ void Rules::judge(Request& request) {
 ProbeRules::ProbeRules(const Reconciler& reconciler, Subject subject, ReplyScope& scope, const Secrets& secrets)
     : scope_(scope),
       secrets_(secrets),
-      ack_(scope.scalar(probe_of(reconciler).ack, "ack", true)),
-      absent_(scope.scalar(probe_of(reconciler).absent, "absent", true)),
-      delete_ack_(scope.scalar(probe_of(reconciler).delete_ack, "delete_ack", true)),
-      remote_id_(scope.scalar(probe_of(reconciler).remote_id, "remote_id", true)),
+      ack_(scope.about_probe(probe_of(reconciler).ack, "ack")),
+      absent_(scope.about_probe(probe_of(reconciler).absent, "absent")),
+      delete_ack_(scope.about_probe(probe_of(reconciler).delete_ack, "delete_ack")),
+      remote_id_(scope.about_probe(probe_of(reconciler).remote_id, "remote_id")),
       subject_(subject),
       tells_versions_apart_(subject == Subject::version || reads_more_than_key(ack_, reconciler)),
+      overlooks_parents_id_(reconciler.send_as<HttpSend>(Op::update).sends_parents_id && !scope.reads_a_need(ack_)),
       absent_may_mean_different_(reads_more_than_key(absent_, reconciler)) {
   for (Expression* rule : {&ack_, &absent_, &delete_ack_, &remote_id_}) check_constants(*rule, scope);
 }
@@ -161,7 +162,15 @@ Verdict ProbeRules::about_put(const Request& request, bool there, bool absent) {
   const bool has_earlier_version = request.op == Op::update || (progress && progress->earlier_doubt);
   if (has_earlier_version && !tells_versions_apart_) {
     return {Outcome::unconfirmed,
-            "the probe found the key, but its `ack` reads no other field, so this may be an earlier version"};
+            "the probe found the key, but its `ack` reads no other field, so this may be an earlier version; compare a "
+            "field in `ack`, or `settle resend` the record"};
+  }
+  // A version that borrows its content may differ from the one before only in its parent's remote id.
+  const Version& version = request.members.front().open.sending();
+  if (request.op == Op::update && version.content != version.id && overlooks_parents_id_) {
+    return {Outcome::unconfirmed,
+            "the probe found the record, but it may have its parent's former id; compare `@needs` in `ack`, or `settle "
+            "resend` the record"};
   }
   return {Outcome::acknowledged, "by a probe", remote_id_cell(scope_.evaluate(remote_id_))};
 }
@@ -175,6 +184,8 @@ Verdict ProbeRules::about_delete(const Reply& reply, bool there, bool absent) {
   if (there == absent) return settles_nothing(reply);
   const bool record_is_there =
       there ? subject_ != Subject::version : absent_may_mean_different_ && is_success(reply.status);
+  if (record_is_there && subject_ == Subject::record)
+    return {not_applied.outcome, not_applied.detail, remote_id_cell(scope_.evaluate(remote_id_))};
   if (delete_ack_ || record_is_there) return not_applied;
   return {Outcome::unconfirmed,
           "the probe's answer may or may not mean that the delete worked; add `delete_ack` to [probe] to say which"};
@@ -182,7 +193,9 @@ Verdict ProbeRules::about_delete(const Reply& reply, bool there, bool absent) {
 
 void ProbeRules::judge(Request& request) {
   const Reply& reply = request.reply;
-  if (reply.kind == Reply::Kind::answered) {
+  if (reply.kind == Reply::Kind::answered && (reply.status >= 500 || is_pause(reply.status))) {
+    request.verdicts = {settles_nothing(reply)};  // A loose `absent` would take such a reply for an answer.
+  } else if (reply.kind == Reply::Kind::answered) {
     scope_.enter(request);
     const bool there = scope_.evaluate(ack_).is_true();
     const bool absent = scope_.evaluate(absent_).is_true();

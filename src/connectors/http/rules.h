@@ -57,6 +57,7 @@ class ProbeRules {
   Expression remote_id_;
   Subject subject_;
   bool tells_versions_apart_;
+  bool overlooks_parents_id_;
   bool absent_may_mean_different_;  ///< Then `absent` does not show that a delete was applied.
 };
 

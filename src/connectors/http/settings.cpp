@@ -106,6 +106,7 @@ void HttpSend::read(const TomlTable& table) {
   atomic = table.boolean("atomic").value_or(atomic);
   sends_remote_id =
       lower(request.text + item.text + body.value_or(Setting{}).text).find("@remote_id") != std::string::npos;
+  sends_parents_id = lower(templates_of(*this)).find("@needs") != std::string::npos;
   expects_remote_id = !remote_id.empty();
 }
 

@@ -32,6 +32,7 @@ struct HttpSend final : Send {
   NamedSettings headers;
   Setting content_type;
   std::optional<size_t> max_bytes;
+  bool sends_parents_id = false;
   bool atomic = false;
   Setting item;
   std::optional<Setting> body;

@@ -42,6 +42,7 @@ struct Answered {
   bool by_key_alone = false;         ///< The answer names neither the version's id nor its number.
   bool elsewhere = false;            ///< The version went to another address than today's.
   bool acknowledged_before = false;  ///< The version has been acknowledged already.
+  bool went_once = false;            ///< Only one request has carried the version. It is needed only for a refusal.
   std::string_view client;
   RequestId lease = 0;  ///< For a note from a consumer that pulls, the id of the lease that the note begins.
 };
@@ -57,9 +58,10 @@ struct Obstructed {
   const std::optional<Obstacle>& obstacle;  ///< None if the way is free.
 };
 
-/// No request can be made of the change, as the definition stands.
+/// The request or probe that `next` asked for cannot be composed, as when a template needs a value that is NULL.
 struct FoundUnfit {
   std::string_view why;
+  bool probe = false;
 };
 
 /// A run has looked whether the key of this delete is still desired in another letter case.
@@ -76,6 +78,7 @@ struct ConfirmationDue {};
 /// The parent that one of this record's payloads points to no longer has the remote id that went with that payload.
 struct ParentLostId {
   ChangeId content = 0;
+  bool being_sent = false;  ///< A run has the record's open change in hand, and may have given it that id.
 };
 
 /// The route that answered this delete with 404 has now acknowledged another delete, so the 404 was true.
@@ -94,7 +97,7 @@ constexpr auto spellings(Repair /*tag*/) {
 /// A person has given one of the repair commands.
 struct Repaired {
   Repair repair = Repair::retry;
-  std::string_view remote_id;  ///< For `ack`, the record's remote id as a cell. It may be empty.
+  std::string_view remote_id;  ///< For `ack` and `retry`, the record's remote id as a cell. It may be empty.
 };
 
 /// An audit has looked for the record at the remote.

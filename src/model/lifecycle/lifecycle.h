@@ -99,7 +99,6 @@ struct Effects {
 // These events concern only the open change, so the rest of the entry need not be loaded.
 void apply(OpenChange& change, const Offered& event, const Context& context);
 void apply(OpenChange& change, const Obstructed& event, const Context& context);
-void apply(OpenChange& change, const FoundUnfit& event, const Context& context);
 void apply(OpenChange& change, const TwinChecked& event, const Context& context);
 void apply(OpenChange& change, const RulesEdited& event, const Context& context);
 
@@ -111,6 +110,7 @@ Effects apply(Entry& entry, const Replied& event, const Context& context);
 Effects apply(Entry& entry, const Answered& event, const Context& context);
 
 Effects apply(Entry& entry, const Scanned& event, const Context& context);
+Effects apply(Entry& entry, const FoundUnfit& event, const Context& context);
 Effects apply(Entry& entry, const Advanced& event, const Context& context);
 Effects apply(Entry& entry, const ConfirmationDue& event, const Context& context);
 Effects apply(Entry& entry, const ParentLostId& event, const Context& context);
@@ -125,7 +125,7 @@ const Verdict& crash_verdict();
 
 /// Takes a delete's "no such record" for an acknowledgement where it can be believed, and otherwise says why not.
 /// `route_is_proved`: the same `request` has acknowledged a delete before. Call it before `apply`.
-void weigh_not_found(Verdict& verdict, const OpenChange& change, bool route_is_proved);
+void weigh_not_found(Verdict& verdict, const Entry& entry, bool route_is_proved);
 
 /// Whether today's rule may judge a reply again that `earlier` judged when it came.
 bool may_judge_again(Rule earlier, Rule today);

@@ -1,12 +1,14 @@
 #include "model/lifecycle/moves.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace settle::moves {
 namespace {
 
 /// Whether the remote needs nothing more, given that it holds `entry.before`.
 bool is_in_step(const Entry& entry, const Policy& policy) {
+  if (entry.before.doubt != 0) return false;
   const bool there = entry.before.acknowledged != 0;
   if (entry.latest.op == Op::remove) return !there;
   return there && (policy.mode == Mode::once || entry.before.digest == entry.latest.digest);
@@ -42,7 +44,10 @@ void open_version(Entry& entry, Op op, ChangeId content, Digest digest, const Re
     const Time since = entry.open ? progress_of(entry, context).since : context.now;
     entry.progress = Progress{.since = since, .due = context.now, .earlier_doubt = earlier_doubt};
   }
-  if (op == Op::remove) content = remote.doubt != 0 ? remote.doubt : remote.acknowledged;
+  if (op == Op::remove && remote.acknowledged != 0) content = remote.acknowledged;
+  if (op == Op::remove && remote.doubt != 0) content = remote.doubt;
+  // If borrowed content is not the row's after all, the next scan must notice the difference.
+  if (is_put(op) && entry.seen && context.policy.mode != Mode::once) entry.seen = digest;
   entry.latest = {context.new_id, entry.latest.number + (op == Op::none ? 0 : 1), op, content, digest};
   if (!entry.known()) entry.origin = context.new_id;
   entry.before = remote;
@@ -65,9 +70,14 @@ Effects acknowledge(Entry& entry, Ending ending, std::string_view remote_id, con
   const bool will_be_confirmed = entry.late && entry.late->version != sent.id;
   if (sent.op == Op::remove && !will_be_confirmed) effects.remote_id = "";
   if (sent.id == entry.latest.id) {
+    const std::optional<Progress> old = std::exchange(entry.progress, {});
     entry.open = false;
     entry.ending = ending;
-    entry.progress.reset();
+    // The remote turns out to have a record that was about to be withdrawn. So a delete follows, under the same guard.
+    if (old && old->leaving && context.policy.mode == Mode::mirror) {
+      open_version(entry, Op::remove, sent.content, 0, entry.at_remote(), context);
+      entry.progress.value().guard = old->guard;
+    }
   } else {
     release_prior(entry, true, context);
   }
@@ -83,12 +93,12 @@ void release_prior(Entry& entry, bool acknowledged, const Context& context) {
   entry.progress = Progress{.guard = old.guard,
                             .since = old.since,
                             .due = context.now,
-                            .earlier_doubt = !acknowledged || follows_late_request(entry, entry.latest.op),
+                            .earlier_doubt = entry.before.doubt != 0 || follows_late_request(entry, entry.latest.op),
                             .approved = old.approved};
   if (entry.latest.op == Op::none)
     set_invalid(*entry.progress, old.state == State::invalid ? old.cause : "its row was invalid when it was last read");
   if (is_put(entry.latest.op)) entry.latest.op = entry.before.acknowledged != 0 ? Op::update : Op::create;
-  if (old.leaving || (acknowledged && is_in_step(entry, context.policy))) close(entry, Ending::withdrawn, context);
+  if (old.leaving || is_in_step(entry, context.policy)) close(entry, Ending::withdrawn, context);
 }
 
 void note_late_request(Entry& entry, const Version& sent, Time from, const Context& context) {
@@ -100,11 +110,13 @@ void note_late_request(Entry& entry, const Version& sent, Time from, const Conte
   if (!entry.late) entry.late = LateRequest{sent.id, sent.content, lands_by};
   entry.late->version = std::min(entry.late->version, sent.id);
   entry.late->lands_by = std::max(entry.late->lands_by, lands_by);
+  if (entry.open && sent.id != entry.sending().id) progress_of(entry, context).earlier_doubt = true;
 }
 
 void note_wrong_at_remote(Entry& entry, ChangeId version, ChangeId content, const Context& context) {
   const LateRequest earlier = entry.late.value_or(LateRequest{.version = version, .lands_by = context.now});
   entry.late = {std::min(earlier.version, version), content, earlier.lands_by, true};
+  if (entry.open) progress_of(entry, context).earlier_doubt = true;
 }
 
 void stop_awaiting(Entry& entry, const Context& context) {
@@ -129,6 +141,14 @@ void revive(Progress& progress, const Context& context) {
   if (progress.condition == Condition::not_found) progress.condition = Condition::none;
   progress.attempts = 0;
   progress.due = context.now;
+}
+
+void refuse(Progress& progress) {
+  progress.state = State::failed;
+  progress.due.reset();
+  progress.unanswered_since.reset();
+  progress.awaited_until.reset();
+  progress.holder.clear();
 }
 
 void set_invalid(Progress& progress, std::string_view cause) {

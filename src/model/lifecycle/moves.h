@@ -37,6 +37,9 @@ void resume(Progress& progress, const Context& context);
 /// Gives a change a new budget of attempts. What may have been applied stays in doubt.
 void revive(Progress& progress, const Context& context);
 
+/// Fails a change that the remote has refused. No run tries it again.
+void refuse(Progress& progress);
+
 void set_invalid(Progress& progress, std::string_view cause);
 
 /// Fails a change that has used up its attempts.

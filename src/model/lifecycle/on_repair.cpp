@@ -12,13 +12,17 @@ constexpr const char* invalid_row = "invalid, which only a correction at the sou
 
 Effects object(const char* objection) { return {.objection = objection}; }
 
+Effects with_remote_id(std::string_view remote_id) {
+  return remote_id.empty() ? Effects{} : Effects{.remote_id = std::string(remote_id)};
+}
+
 /// Why a person cannot have an open change sent. Null if they can.
 const char* why_unsendable(const Entry& entry) {
   if (entry.state() == State::held) return "held; `settle approve` decides that";
   return entry.latest.op == Op::none && entry.state() == State::invalid ? invalid_row : nullptr;
 }
 
-Effects retry(Entry& entry, const Context& context) {
+Effects retry(Entry& entry, std::string_view remote_id, const Context& context) {
   if (!entry.open) return object("not open; `settle resend` sends a settled record again");
   if (const char* objection = why_unsendable(entry)) return object(objection);
   stop_awaiting(entry, context);
@@ -26,7 +30,7 @@ Effects retry(Entry& entry, const Context& context) {
   revive(progress, context);
   // Where no run may repeat a request, this order is the person's word that it can go again.
   if (next(entry, context.policy, {.now = context.now}).why == Why::must_not_repeat) progress.state = State::waiting;
-  return {};
+  return with_remote_id(remote_id);
 }
 
 Effects resend(Entry& entry, const Context& context) {
@@ -37,7 +41,8 @@ Effects resend(Entry& entry, const Context& context) {
   if (undelivered && entry.latest.op == Op::none) return object(invalid_row);
   const ChangeId content = entry.content();
   const Digest digest = entry.content_digest();
-  if (entry.open) close(entry, Ending::superseded, context);
+  // An accepted request is outstanding, so the new version waits for its answer.
+  if (entry.open && entry.state() != State::awaiting) close(entry, Ending::superseded, context);
   const RemoteState remote = entry.at_remote();
   const bool there = remote.acknowledged != 0;
   open_version(entry, deleting ? Op::remove : (there ? Op::update : Op::create), content, digest, remote, context);
@@ -53,8 +58,11 @@ Effects skip(Entry& entry, const Context& context) {
 }
 
 Effects ack(Entry& entry, std::string_view remote_id, const Context& context) {
-  if (!entry.open) return object(not_open);
+  if (!entry.open)
+    return !remote_id.empty() && entry.at_remote().acknowledged != 0 ? with_remote_id(remote_id) : object(not_open);
   if (entry.sending().op == Op::none) return object(invalid_row);
+  if (entry.sending().op == Op::remove && !remote_id.empty())
+    return object("to be deleted; `settle retry` with --remote-id gives the delete that id");
   return acknowledge(entry, Ending::manual, remote_id, context);
 }
 
@@ -79,8 +87,12 @@ Effects approve(Entry& entry, const Context& context) {
   }
   progress.approved = progress.guard == Guard::letter_case;
   progress.guard = Guard::none;
-  if (progress.leaving && (progress.state == State::failed || !progress.unanswered_since))
+  if (!progress.leaving) return {};
+  if (progress.state == State::failed || !progress.unanswered_since) {
     close(entry, Ending::withdrawn, context);
+  } else if (progress.state == State::invalid) {
+    resume(progress, context);
+  }
   return {};
 }
 
@@ -108,7 +120,7 @@ const char* send_again(Entry& entry, const Audited& audit, const Context& contex
 Effects apply(Entry& entry, const Repaired& event, const Context& context) {
   switch (event.repair) {
     case Repair::retry:
-      return retry(entry, context);
+      return retry(entry, event.remote_id, context);
     case Repair::resend:
       return resend(entry, context);
     case Repair::skip:

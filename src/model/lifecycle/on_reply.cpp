@@ -32,14 +32,6 @@ void await_answer(OpenChange& change, Time sent_at, const Context& context) {
   progress.due = progress.awaited_until = context.now + context.policy.of(change.sending().op).ack_within;
 }
 
-void refuse(Progress& progress) {
-  progress.state = State::failed;
-  progress.due.reset();
-  progress.unanswered_since.reset();
-  progress.awaited_until.reset();
-  progress.holder.clear();
-}
-
 void try_later(Progress& progress, State state, const Replied& reply, const Context& context) {
   progress.state = state;
   progress.awaited_until.reset();
@@ -61,7 +53,7 @@ void doubt_the_route(Progress& progress, const Context& context) {
   if (!context.policy.can_probe) return;
   progress.state = State::waiting;
   progress.due = context.now;
-  progress.last_tried = progress.request = 0;  // So that this run comes back to it.
+  progress.last_tried = progress.request = 0;  // A run comes back to a change that looks untried.
 }
 
 /// The remote has applied a version that the entry had given up on, or had moved on from.
@@ -121,7 +113,7 @@ void take_verdict(Entry& entry, const Replied& reply, const Context& context) {
     case Outcome::absent:
       progress.state = State::waiting;
       progress.due = context.now;
-      progress.last_tried = progress.request;  // So that this run comes back to it.
+      progress.last_tried = progress.request;  // The probe does not count as this run's try.
       if (!progress.leaving) fail_if_out_of_attempts(progress, context);
       return;
     default:
@@ -129,9 +121,9 @@ void take_verdict(Entry& entry, const Replied& reply, const Context& context) {
   }
 }
 
-/// Handles a probe that has not acknowledged the change, and that was not asked in order to resolve a doubt. Returns
-/// false for any other probe.
-bool after_side_question(Entry& entry, const Replied& reply, const Context& context) {
+/// Handles a probe that has not acknowledged a change which is awaited, is being confirmed or got a 404. Returns false
+/// if the probe was about a doubt instead, so that its verdict must still be taken.
+bool took_probe_of_no_doubt(Entry& entry, const Replied& reply, const Context& context) {
   Progress& progress = entry.progress.value();
   if (progress.state == State::awaiting) {
     // What was accepted may just not have been processed yet.
@@ -141,7 +133,7 @@ bool after_side_question(Entry& entry, const Replied& reply, const Context& cont
     apply(entry, Advanced{Why::answer_overdue}, context);
     if (!entry.open || had_prior != entry.progress.value().prior.has_value()) return true;
     if (context.policy.of(reply.sent.op).in_doubt == DoubtPolicy::probe) return false;
-    entry.progress->last_tried = entry.progress->request;  // So that this run comes back to it.
+    entry.progress->last_tried = entry.progress->request;  // The probe does not count as this run's try.
     return true;
   }
   if (progress.condition == Condition::confirming) {
@@ -156,9 +148,8 @@ Effects on_current_version(Entry& entry, const Replied& reply, const Context& co
   const Verdict& verdict = reply.verdict;
   const Outcome outcome = verdict.outcome;
   if (outcome == Outcome::acknowledged) {
-    // The probe may have found an earlier version that looks the same, while this one is still being processed.
-    const bool has_earlier = reply.sent.op == Op::update || (entry.progress && entry.progress->earlier_doubt);
-    if (reply.probe && has_earlier) stop_awaiting(entry, context);
+    // A probe may have found the work of an earlier request, while the accepted one is still being processed.
+    if (reply.probe) stop_awaiting(entry, context);
     return acknowledge(entry, Ending::remote, verdict.remote_id, context);
   }
 
@@ -170,7 +161,7 @@ Effects on_current_version(Entry& entry, const Replied& reply, const Context& co
     if (outcome == Outcome::singly) progress.doubt = reply.sent.content;
     return {};
   }
-  if (reply.probe && after_side_question(entry, reply, context)) return {};
+  if (reply.probe && took_probe_of_no_doubt(entry, reply, context)) return {};
 
   progress.last_tried = reply.request;
   progress.rests = false;
@@ -190,10 +181,19 @@ Effects on_current_version(Entry& entry, const Replied& reply, const Context& co
   return {.remote_id = verdict.remote_id};
 }
 
+/// The only request for the version that goes next was refused, so that version was not applied.
+void clear_doubt(Entry& entry, const Context& context) {
+  Progress& progress = progress_of(entry, context);
+  progress.doubt = 0;
+  // A version that waits behind a create has taken over the doubt about it.
+  if (progress.prior && progress.prior->op == Op::create && !progress.earlier_doubt) entry.before.doubt = 0;
+}
+
 /// For an answer that names the version which the entry is trying to deliver.
 Effects on_current_version(Entry& entry, const Answered& answer, const Context& context) {
   const Verdict& verdict = answer.verdict;
   const bool is_prior = answer.about.id != entry.latest.id;
+  if (verdict.outcome == Outcome::refused && answer.went_once) clear_doubt(entry, context);
   Effects effects;
   if (verdict.outcome == Outcome::acknowledged) {
     effects = acknowledge(entry, answer.ending, verdict.remote_id, context);
@@ -224,8 +224,12 @@ Effects on_past_version(Entry& entry, const Answered& answer, const Context& con
   if (verdict.outcome != Outcome::acknowledged)
     return {.answer = verdict.outcome == Outcome::accepted && is_settled ? AnswerResult::repeat : AnswerResult::stale};
   if (is_settled || answer.acknowledged_before) {
-    Effects effects{.keeps_known_remote_id = true, .answer = entry.open ? AnswerResult::stale : AnswerResult::repeat};
-    if (is_put(entry.latest.op) && !verdict.remote_id.empty()) effects.remote_id = verdict.remote_id;
+    Effects effects{.answer = entry.open ? AnswerResult::stale : AnswerResult::repeat};
+    // A late create may have made the record again, under an id that the delete which confirms it will need.
+    const bool delete_follows = entry.latest.op == Op::remove && is_put(answer.about.op) && entry.late;
+    if ((is_put(entry.latest.op) || delete_follows) && !verdict.remote_id.empty())
+      effects.remote_id = verdict.remote_id;
+    effects.keeps_known_remote_id = !delete_follows;
     return effects;
   }
   if (answer.by_key_alone) return ignore(not_awaited);
@@ -247,21 +251,26 @@ bool needs_whole_entry(const OpenChange& change, const Answered& event) {
   if (event.about.id != change.latest.id || event.ending != Ending::remote) return true;
   if (!change.progress) return false;
   const Progress& progress = *change.progress;
-  return progress.prior || (change.latest.op == Op::remove && (progress.earlier_doubt || progress.approved));
+  return progress.prior || progress.leaving ||
+         (change.latest.op == Op::remove && (progress.earlier_doubt || progress.approved));
 }
 
 Effects apply(Entry& entry, const Replied& event, const Context& context) {
   const Verdict& verdict = event.verdict;
   if (!event.probe) {
-    // A repeat that is accepted, or told that the first request still runs, leaves a request with no answer of its own.
+    // A 409 or a 202 to a repeat says nothing about the first request, which may still land.
     if (says_nothing(verdict.outcome) || (event.repeat && verdict.outcome == Outcome::conflict))
       note_late_request(entry, event.sent, context.now, context);
     if (event.repeat && verdict.outcome == Outcome::accepted)
       note_late_request(entry, event.sent, context.now + context.policy.of(event.sent.op).ack_within, context);
   }
-  if (is_current(entry, event.sent.id)) return on_current_version(entry, event, context);
-  const bool acknowledges = verdict.outcome == Outcome::acknowledged;
-  if (!acknowledges) return {};
+  if (is_current(entry, event.sent.id)) {
+    Effects effects = on_current_version(entry, event, context);
+    // A probe that finds what is to be deleted may say what the remote calls it.
+    if (verdict.outcome == Outcome::absent && !verdict.remote_id.empty()) effects.remote_id = verdict.remote_id;
+    return effects;
+  }
+  if (verdict.outcome != Outcome::acknowledged) return {};
   return on_past_version(
       entry, {.about = event.sent, .verdict = verdict, .acknowledged_before = event.acknowledged_before}, context);
 }
@@ -295,9 +304,10 @@ const Verdict& crash_verdict() {
   return verdict;
 }
 
-void weigh_not_found(Verdict& verdict, const OpenChange& change, bool route_is_proved) {
+void weigh_not_found(Verdict& verdict, const Entry& entry, bool route_is_proved) {
   if (!verdict.not_found) return;
-  if (route_is_proved || change.perhaps_applied()) {
+  const bool was_perhaps_deleted = entry.progress && entry.progress->doubt != 0;
+  if (route_is_proved || was_perhaps_deleted || entry.at_remote().acknowledged == 0) {
     verdict = {.outcome = Outcome::acknowledged, .detail = "the remote does not have it", .not_found = true};
   } else if (verdict.outcome == Outcome::refused) {
     verdict.detail += "; this `request` has never acknowledged a delete, so its route may be wrong";

@@ -83,8 +83,26 @@ void apply(OpenChange& change, const TwinChecked& event, const Context& context)
   progress.guard = event.has_twin ? Guard::letter_case : Guard::none;
 }
 
-void apply(OpenChange& change, const FoundUnfit& event, const Context& context) {
-  set_invalid(progress_of(change, context), event.why);
+Effects apply(Entry& entry, const FoundUnfit& event, const Context& context) {
+  if (!entry.open) return {};
+  Progress& progress = progress_of(entry, context);
+  const Op op = entry.sending().op;
+  if (event.probe && progress.state == State::awaiting) {
+    if (progress.due <= context.now) apply(entry, Advanced{Why::answer_overdue}, context);
+  } else if (event.probe && progress.condition == Condition::confirming) {
+    progress.condition = Condition::none;
+  } else if (event.probe && progress.condition == Condition::not_found) {
+    refuse(progress);
+  } else if (progress.prior && context.policy.of(op).in_doubt == DoubtPolicy::resend) {
+    release_prior(entry, false, context);  // The latest version may well have what the prior one lacks.
+  } else if (!event.probe && op == Op::remove && context.policy.can_probe && progress.attempts == 0) {
+    // Most likely the delete lacks a remote id. The probe may give that, or find that there is nothing to delete.
+    progress.condition = Condition::confirming;
+    progress.attempts = 1;
+  } else {
+    set_invalid(progress, event.why);
+  }
+  return {};
 }
 
 void apply(OpenChange& change, const Obstructed& event, const Context& context) {

@@ -26,18 +26,14 @@ void confirm(Entry& entry, const LateRequest& late, const Context& context) {
   RemoteState remote = entry.at_remote();
   if (remote.doubt == 0) remote.doubt = late.content;
   const bool deletes = !entry.seen && context.policy.mode == Mode::mirror;
-  // After a revert, the content that is desired is the one that was acknowledged before the latest version.
-  const bool reverted = entry.before.acknowledged != 0 && entry.seen == entry.before.digest &&
-                        (!is_put(entry.latest.op) || entry.latest.digest != entry.before.digest);
-  const bool resends = is_put(entry.latest.op) && is_acknowledged(entry.ending);
-  if (entry.ending == Ending::skipped || !(deletes || reverted || resends)) {
+  const bool resends = entry.is_back_at_before() || (is_put(entry.latest.op) && is_acknowledged(entry.ending));
+  if (entry.ending == Ending::skipped || !(deletes || resends)) {
     // Nothing is to be sent now, but the next change must not be taken for a revert.
     entry.before.doubt = remote.doubt;
     return;
   }
   const Op op = deletes ? Op::remove : (remote.acknowledged != 0 ? Op::update : Op::create);
-  const ChangeId content = reverted ? entry.before.acknowledged : entry.latest.content;
-  open_version(entry, op, content, reverted ? entry.before.digest : entry.latest.digest, remote, context);
+  open_version(entry, op, entry.content(), entry.content_digest(), remote, context);
   Progress& progress = entry.progress.value();
   progress.condition = late.landed ? Condition::none : Condition::confirming;
   progress.cause = late.landed ? "the remote has an older version, or a parent's former id"
@@ -81,9 +77,8 @@ Effects apply(Entry& entry, const ConfirmationDue& /*event*/, const Context& con
   if (!time_is_up && !late.landed) return {};
 
   const bool overtaken = late.landed || late.version != entry.sending().id;
-  // The version under way may have been applied before the late request, and its repeat may not be applied at all. So
-  // it is confirmed once it has ended.
-  if (overtaken && entry.progress && entry.progress->unanswered_since) return {};
+  // The remote may ignore the repeat of the version under way as a duplicate, so that cannot serve as the confirmation.
+  if (overtaken && entry.is_repeat()) return {};
 
   if (overtaken && entry.open) {
     entry.before.doubt = entry.before.doubt != 0 ? entry.before.doubt : late.content;
@@ -98,7 +93,8 @@ Effects apply(Entry& entry, const ConfirmationDue& /*event*/, const Context& con
 
 Effects apply(Entry& entry, const ParentLostId& event, const Context& context) {
   const RemoteState remote = entry.at_remote();
-  const bool may_be_there = event.content == remote.acknowledged || event.content == remote.doubt;
+  const bool may_be_there = event.content == remote.acknowledged || event.content == remote.doubt ||
+                            (event.being_sent && event.content == entry.sending().content);
   if (may_be_there && entry.seen && context.policy.mode != Mode::once)
     note_wrong_at_remote(entry, entry.latest.id, event.content, context);
   return {};
