@@ -90,7 +90,7 @@ ORDER BY confirm_at, key LIMIT :most;
 -- name: count_to_confirm
 -- Settled records whose late request is of an earlier version, or has landed; and of those, the ones that are due.
 SELECT count(*), count(CASE WHEN confirm_at <= :now THEN 1 END) FROM record r
-WHERE reconciler = :reconciler AND confirm_at IS NOT NULL AND (late_change <> change OR confirm_at = 0)
+WHERE reconciler = :reconciler AND confirm_at >= 0 AND (late_change <> change OR confirm_at = 0)
   AND NOT EXISTS (SELECT 1 FROM open_change WHERE last_change BETWEEN r.change AND r.change | 1023 AND first_change <= r.change);
 
 -- name: drop_versions

@@ -26,7 +26,7 @@ ALTER TABLE record ADD COLUMN late_content bigint;
 ALTER TABLE record ADD COLUMN late_until bigint;
 -- When a run must look at the record because of that request: `late_until`, or 0 once it is known to have landed.
 ALTER TABLE record ADD COLUMN confirm_at bigint;
-CREATE INDEX record_confirm ON record (reconciler, confirm_at, key) WHERE confirm_at IS NOT NULL;
+CREATE INDEX record_confirm ON record (reconciler, confirm_at, key, late_change, change) WHERE confirm_at IS NOT NULL;
 
 -- Which of `ack`, `results` and `batch_ack` judged the reply.
 ALTER TABLE request ADD COLUMN rule text COLLATE "C" NOT NULL DEFAULT 'unknown';
