@@ -14,14 +14,14 @@ HERE = Path(__file__).resolve().parent
 WIDTH = 150
 
 
-def add(properties, more):
+def add(properties: dict[str, object], more: dict[str, object]) -> None:
     for name, schema in more.items():
         if name in properties:
             raise ValueError(f"two parts describe `{name}`; a setting that several kinds take belongs in src/config")
         properties[name] = schema
 
 
-def text_of(value, indent=0, taken=0):
+def text_of(value: object, indent: int = 0, taken: int = 0) -> str:
     """JSON with an object on one line if it fits there, after the `taken` characters before it."""
     line = json.dumps(value, ensure_ascii=False)
     if not isinstance(value, dict) or (indent > 0 and taken + len(line) < WIDTH):
@@ -31,7 +31,7 @@ def text_of(value, indent=0, taken=0):
     return "{\n" + ",\n".join(members) + "\n" + " " * indent + "}"
 
 
-def assemble():
+def assemble() -> dict[Path, str]:
     """The text that each schema's file should have, by its path."""
     schemas = {kind: json.loads((HERE.parent / "config" / f"{kind}.schema.json").read_text()) for kind in ("settle", "reconciler")}
     reconciler = schemas["reconciler"]
