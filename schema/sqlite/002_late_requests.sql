@@ -32,7 +32,7 @@ CREATE INDEX record_confirm ON record (reconciler, confirm_at, key, late_change,
 ALTER TABLE request ADD COLUMN rule TEXT NOT NULL DEFAULT 'unknown';
 
 ALTER TABLE progress ADD COLUMN condition TEXT NOT NULL DEFAULT 'none'
-  CHECK (condition = 'none' OR condition = 'confirming' OR condition = 'not_found' OR condition = 'blocked');
+  CHECK (condition = 'none' OR condition = 'confirming' OR condition = 'not_found' OR condition = 'blocked' OR condition = 'sent_once');
 ALTER TABLE progress ADD COLUMN awaited_until INTEGER;  -- When the wait for an accepted request's answer ends.
 ALTER TABLE progress ADD COLUMN holder TEXT NOT NULL DEFAULT '';  -- The client that has leased the change.
 

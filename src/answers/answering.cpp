@@ -94,9 +94,7 @@ class AnswerBooking {
     if (!was_given || !may_mean(answer, records_.payloads.payload(version.content)) ||
         answer.version.value_or(version.number) != version.number)
       return AnswerResult::unknown;
-    Answered event = event_for(version, answer, answer.verdict, change.request());
-    if (answer.verdict.outcome == Outcome::refused && !records_.policy.pulled && !is_in_flight(version.id))
-      event.went_once = std::ranges::count_if(booking_.write.history(version.id), &HistoryLine::is_delivery) == 1;
+    const Answered event = event_for(version, answer, answer.verdict, change.request());
     return note(event, booking_.apply(change, event));
   }
 

@@ -31,7 +31,7 @@ class DryCodec final : public Codec {
     if (request.reply.kind == Reply::Kind::answered) return real_.judge(request);
     request.reply.kind = Reply::Kind::answered;
     for (const Change& member : request.members) {
-      const bool is_new = member.op() == Op::create && member.remote_id.empty();
+      const bool is_new = member.op() == Op::create;
       request.verdicts.push_back({Outcome::acknowledged, {}, is_new ? json::quote("ID-OF-" + reconciler_.name) : ""});
     }
   }

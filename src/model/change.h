@@ -65,15 +65,16 @@ constexpr State shown_state(State state, Guard guard) {
   return guard == Guard::none || state == State::invalid ? state : State::held;
 }
 
-/// Something unusual about a change that is waiting or has failed, which alters what a run does with it.
+/// Something about an open change, beside its state, that alters what becomes of it.
 enum class Condition : uint8_t {
   none,
   confirming,  ///< The remote probably holds this version already, so the probe is asked before it is sent.
   not_found,   ///< This delete got a 404, on a route that has never acknowledged a delete.
   blocked,     ///< It waits for another record that will not move until a person acts.
+  sent_once,   ///< It is awaited, and no earlier request can have applied it. So a refusal leaves no doubt.
 };
 constexpr auto spellings(Condition /*tag*/) {
-  return std::to_array<std::string_view>({"none", "confirming", "not_found", "blocked"});
+  return std::to_array<std::string_view>({"none", "confirming", "not_found", "blocked", "sent_once"});
 }
 
 /// One change to a record.

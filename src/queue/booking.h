@@ -35,8 +35,8 @@ class Booking {
   template <class Event>
   Result apply(std::string_view key, const Event& event) {
     Entry& entry = edit_of(key).entry;
-    const Result result{settle::apply(entry, event, {records_.policy, now, found_at(entry, entry.open), next_id()}),
-                        entry.open};
+    Result result{settle::apply(entry, event, {records_.policy, now, found_at(entry, entry.open), next_id()}),
+                  entry.open};
     after_whole(entry, result);
     return result;
   }
@@ -78,8 +78,7 @@ class Booking {
   Result apply_without_entry(OpenChange& change, const Event& event) {
     std::swap<OpenChange>(partial_, change);
     partial_.open = true;
-    const Result result{settle::apply(partial_, event, {records_.policy, now, found_at(partial_, true)}),
-                        partial_.open};
+    Result result{settle::apply(partial_, event, {records_.policy, now, found_at(partial_, true)}), partial_.open};
     std::swap<OpenChange>(partial_, change);
     after_partial(change, result);
     return result;

@@ -84,6 +84,10 @@ void TrafficChecks::answered(const std::string& path, const std::string& id) {
     outstanding_.erase(waiting);
 }
 
+void TrafficChecks::release_withdrawn(const std::function<bool(const SentRecord&)>& is_open) {
+  for (auto& [path, request] : outstanding_) request.conflict = request.conflict && is_open(request.record);
+}
+
 void TrafficChecks::crashed() {
   ++crashes_;
   in_flight_.clear();

@@ -40,6 +40,8 @@ class TrafficChecks {
   void release(const std::string& path) { outstanding_.erase(path); }
   /// Does that for every record, after something that may rightly make settle stop waiting, such as a clock's jump.
   void release_all() { outstanding_.clear(); }
+  /// A version that settle has withdrawn is no longer repeated, so a 409 no longer keeps it outstanding.
+  void release_withdrawn(const std::function<bool(const SentRecord&)>& is_open);
   /// A run that crashed has lost the replies that it had not stored, and may have spent attempts on unsent requests.
   void crashed();
   /// Requests to the old address no longer count.

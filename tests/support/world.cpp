@@ -70,6 +70,10 @@ World::Run World::run_on(ModelTransport& connection, const std::string& worker, 
   Run result;
   try {
     result = engine.run(connection, order);
+    checks.release_withdrawn([&](const SentRecord& sent) {
+      return std::ranges::any_of(engine.records(sent.table),
+                                 [&](const RecordView& record) { return record.open && record.key == sent.key; });
+    });
   } catch (const std::exception& error) {
     history.note(fmt::format("{} fails: {}", worker, error.what()));
   }

@@ -43,9 +43,12 @@ TEST_CASE("an accepted request stays outstanding while its row is invalid, gone 
 }
 
 TEST_CASE("nothing is deleted after the only request for a create was refused") {
-  const Step refusal = answer(refused, {.went_once = true});
+  const Step refusal = answer(refused);
   check_sequences({{"awaited, delete behind", {refusal}, "stale: v2 delete withdrawn; remote none"},
-                   {"awaited create", {refusal, scan(no_row)}, "withdrawn: v1 create A withdrawn; remote none"}});
+                   {"awaited create", {refusal, scan(no_row)}, "withdrawn: v1 create A withdrawn; remote none"},
+                   {"new create",
+                    {reply(in_doubt), reply(accepted), refusal, refusal},
+                    "repeat: v1 create A failed -> stop; remote perhaps A; v1 may land"}});
 }
 
 TEST_CASE("an earlier doubt about a record that the remote has acknowledged does not excuse a 404") {

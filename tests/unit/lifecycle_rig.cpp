@@ -22,7 +22,8 @@ std::string describe_open_change(const Life& life) {
   const Progress progress = entry.progress.value_or(Progress{});
   std::string text = describe(life, entry.sending()) + " " + std::string(name_of(entry.state()));
   if (entry.state() == State::held) text += " by " + std::string(name_of(progress.guard));
-  if (progress.condition != Condition::none) text += " " + std::string(name_of(progress.condition));
+  if (progress.condition != Condition::none && progress.condition != Condition::sent_once)
+    text += " " + std::string(name_of(progress.condition));
   if (progress.leaving) text += " leaving";
   if (progress.prior) text += ", then " + describe(life, entry.latest);
   return text + " -> " + actions.at(static_cast<size_t>(life.next().action));

@@ -230,7 +230,6 @@ struct AnswerOptions {
   int64_t version = 0;  ///< If 0, the last version that the remote was given.
   bool by_key_alone = false;
   const char* remote_id = "";
-  bool went_once = false;
 };
 
 /// An answer that comes apart from any request. The outcome `accepted` stands for a note of progress.
@@ -241,7 +240,7 @@ inline Step answer(Outcome outcome, AnswerOptions options = {}) {
     const Life::Given given = life.given.at(number);
     const Verdict verdict{outcome, life.words, options.remote_id};
     life.take(Answered{given.version, verdict, Ending::remote, options.by_key_alone, given.elsewhere,
-                       given.acknowledged, options.went_once, "consumer", ++life.last_request});
+                       given.acknowledged, "consumer", ++life.last_request});
     life.said = name_of(life.effects.answer);
     return true;
   };

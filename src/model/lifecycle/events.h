@@ -42,7 +42,6 @@ struct Answered {
   bool by_key_alone = false;         ///< The answer names neither the version's id nor its number.
   bool elsewhere = false;            ///< The version went to another address than today's.
   bool acknowledged_before = false;  ///< The version has been acknowledged already.
-  bool went_once = false;            ///< Only one request has carried the version. It is needed only for a refusal.
   std::string_view client;
   RequestId lease = 0;  ///< For a note from a consumer that pulls, the id of the lease that the note begins.
 };

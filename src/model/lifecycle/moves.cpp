@@ -21,7 +21,7 @@ bool follows_late_request(const Entry& entry, Op op) { return op == Op::remove &
 Progress behind(const Version& prior, Progress progress, const Context& context) {
   progress.prior = prior;
   progress.guard = Guard::none;
-  progress.condition = Condition::none;
+  if (progress.condition != Condition::sent_once) progress.condition = Condition::none;
   progress.leaving = progress.approved = false;
   if (progress.state == State::invalid) resume(progress, context);
   if (progress.state != State::awaiting) progress.due = context.now;
@@ -124,6 +124,7 @@ void stop_awaiting(Entry& entry, const Context& context) {
   const Time until = *entry.progress->awaited_until;
   if (until + context.policy.lands_within > context.now) note_late_request(entry, entry.sending(), until, context);
   entry.progress->awaited_until.reset();
+  entry.progress->condition = Condition::none;
   entry.progress->holder.clear();
 }
 

@@ -26,9 +26,9 @@ void mark_perhaps_applied(Progress& progress, const Version& sent, Time sent_at)
 
 void await_answer(OpenChange& change, Time sent_at, const Context& context) {
   Progress& progress = progress_of(change, context);
+  if (progress.condition != Condition::sent_once) progress.condition = Condition::none;
   mark_perhaps_applied(progress, change.sending(), sent_at);
   progress.state = State::awaiting;
-  progress.condition = Condition::none;
   progress.due = progress.awaited_until = context.now + context.policy.of(change.sending().op).ack_within;
 }
 
@@ -99,6 +99,7 @@ void take_verdict(Entry& entry, const Replied& reply, const Context& context) {
   Progress& progress = entry.progress.value();
   switch (reply.verdict.outcome) {
     case Outcome::accepted:
+      if (progress.doubt == 0) progress.condition = Condition::sent_once;
       return await_answer(entry, reply.sent_at, context);
     case Outcome::refused:
       refuse(progress);
@@ -182,8 +183,8 @@ Effects on_current_version(Entry& entry, const Replied& reply, const Context& co
 }
 
 /// The only request for the version that goes next was refused, so that version was not applied.
-void clear_doubt(Entry& entry, const Context& context) {
-  Progress& progress = progress_of(entry, context);
+void clear_doubt(Entry& entry) {
+  Progress& progress = entry.progress.value();
   progress.doubt = 0;
   // A version that waits behind a create has taken over the doubt about it.
   if (progress.prior && progress.prior->op == Op::create && !progress.earlier_doubt) entry.before.doubt = 0;
@@ -193,7 +194,8 @@ void clear_doubt(Entry& entry, const Context& context) {
 Effects on_current_version(Entry& entry, const Answered& answer, const Context& context) {
   const Verdict& verdict = answer.verdict;
   const bool is_prior = answer.about.id != entry.latest.id;
-  if (verdict.outcome == Outcome::refused && answer.went_once) clear_doubt(entry, context);
+  const bool was_sent_once = entry.progress && entry.progress->condition == Condition::sent_once;
+  if (verdict.outcome == Outcome::refused && was_sent_once) clear_doubt(entry);
   Effects effects;
   if (verdict.outcome == Outcome::acknowledged) {
     effects = acknowledge(entry, answer.ending, verdict.remote_id, context);
