@@ -125,9 +125,9 @@ void print_text(const std::vector<Preview>& previews, std::map<std::string, Spoo
                            count_cell(diff.invalid, Colour::red), open_cell(preview.status.open)});
   }
   console.print_table(table);
-  for (size_t index = 0; index < previews.size(); ++index) {
-    print_details(previews[index], console);
-    print_requests(requests[previews[index].status.name], "", console);
+  for (const Preview& preview : previews) {
+    print_details(preview, console);
+    print_requests(requests[preview.status.name], "", console);
   }
 }
 

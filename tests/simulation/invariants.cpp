@@ -48,11 +48,17 @@ void check_table(World& world, const std::string& name, const std::set<std::stri
 /// Requests in a form in which a plan and a run can be compared.
 class Comparable {
  public:
-  Comparable(const std::set<std::string>& known_ids, const std::vector<RequestView>& planned) : known_ids_(known_ids) {
+  /// No plan can know the remote id of a parent that the run sends first, since even an update may get a new one.
+  Comparable(const std::set<std::string>& known_ids, const std::vector<RequestView>& planned,
+             std::span<const Exchange> sent)
+      : known_ids_(known_ids) {
+    std::set<std::string> sent_paths;
+    for (const Exchange& exchange : sent) {
+      for (const SentRecord& record : exchange.records) sent_paths.insert(record.path());
+    }
     for (const RequestView& request : planned) {
       for (const SentRecord& record : read_records(request.body)) {
-        if (record.parent.find_first_not_of("0123456789") != std::string::npos && record.parent != "null")
-          parent_unknown_.insert({record.key, record.version});
+        if (sent_paths.contains("items/" + record.item)) parent_unknown_.insert({record.key, record.version});
       }
     }
   }
@@ -120,7 +126,7 @@ bool check_plan(World& world, const Plan& plan, const std::set<std::string>& kno
     for (const Exchange& exchange : sent) {
       if (exchange.records.front().table == name) actual.push_back({exchange.target, exchange.body});
     }
-    const Comparable comparable(known_ids, planned);
+    const Comparable comparable(known_ids, planned, sent);
     const std::string not_sent = only_in(comparable.records(planned), comparable.records(actual));
     const std::string not_planned = only_in(comparable.records(actual), comparable.records(planned));
     if (not_sent != "[]" || not_planned != "[]") {
