@@ -61,6 +61,11 @@ int64_t ModelRemote::apply_write(const Write& write) {
   return held.remote_id;
 }
 
+void ModelRemote::lose_remote_id(const std::string& path) {
+  auto& held = sites_.back().records;
+  if (const auto record = held.find(path); record != held.end()) record->second.remote_id = 0;
+}
+
 bool ModelRemote::may_overrun(const SentRecord& record) const {
   return traits.overruns && requests_for_.at(record.id) == 1;
 }

@@ -81,6 +81,8 @@ class ModelRemote {
   const Held* look_at(const std::string& path);
   /// Notes that the remote has given settle, or a person, grounds to mark a version as sent.
   void vouch_for(const std::string& id);
+  /// The next write of this record gets a new id, as if someone had deleted the record at the remote.
+  void lose_remote_id(const std::string& path);
   /// Notes that a person or a probe has found a version missing, so it may rightly be applied once more.
   void found_missing(const std::string& id);
   [[nodiscard]] const Held* find(const std::string& path) const;

@@ -68,6 +68,8 @@ Reply ModelTransport::apply_each(Exchange& exchange) {
     const bool refusing = remote_.is_refusing(record.id);
     if (!refusing && !dice_.chance(fault_percent)) {
       remote_.vouch_for(record.id);
+      // Only a reply that settle reads at once can tell it of a new id.
+      if (!remote_.flat && !rule_has_typo && dice_.chance(fault_percent)) remote_.lose_remote_id(record.path());
       const int64_t remote_id = remote_.apply(record);
       rows.push_back(result_row(record, true, remote_id));
       remark_ += remote_id == 0 ? " ok" : fmt::format(" #{}", remote_id);

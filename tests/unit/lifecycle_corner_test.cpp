@@ -87,6 +87,12 @@ TEST_CASE("a delete that will be confirmed keeps the remote id, or takes the one
   CHECK(life.remote_id == "R2");
 }
 
+TEST_CASE("a child whose parent lost its id while the child was not desired is updated when it returns") {
+  check_sequences({{"acknowledged create",
+                    {use(Mode::upsert), scan(no_row), parent_lost_id('A'), confirmation_due(), scan(no_row), scan('A')},
+                    "updated: v3 update A waiting -> send; remote A or not"}});
+}
+
 TEST_CASE("a delete that is sent again has a payload, also after undo has removed the row") {
   CHECK(given("new delete", {undo(1), order(Repair::resend)}).entry.latest.content != 0);
 }

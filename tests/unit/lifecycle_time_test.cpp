@@ -129,10 +129,10 @@ TEST_CASE("a child that went with its parent's former id is sent again") {
       {"awaited create",
        {lost, confirmation_due(), answer(acknowledged), confirmation_due()},
        "v2 update A waiting -> send; remote A or not"},
-      // The remote does not hold that payload, or is about to lose it, or must not be sent another.
+      {"new delete", {lost, scan('A')}, "updated: v3 update A waiting -> send; remote A or not"},
+      // The remote does not hold that payload, or must not be sent another.
       {"update to confirm", {lost}, "as before"},
       {"create to retry", {lost}, "as before"},
-      {"new delete", {lost}, "as before"},
       {"acknowledged create", {use(Mode::once), lost}, "as before"},
   });
 }

@@ -95,8 +95,12 @@ Effects apply(Entry& entry, const ParentLostId& event, const Context& context) {
   const RemoteState remote = entry.at_remote();
   const bool may_be_there = event.content == remote.acknowledged || event.content == remote.doubt ||
                             (event.being_sent && event.content == entry.sending().content);
-  if (may_be_there && entry.seen && context.policy.mode != Mode::once)
+  if (!may_be_there || context.policy.mode == Mode::once) return {};
+  if (entry.open && entry.latest.op == Op::remove) {
+    entry.before.doubt = event.content;  // If the row comes back before the delete has gone, it is sent again.
+  } else {
     note_wrong_at_remote(entry, entry.latest.id, event.content, context);
+  }
   return {};
 }
 
